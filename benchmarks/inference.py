@@ -20,24 +20,26 @@ PYFUZZYLITE = "8.0.6"
 
 
 def plain_rules(model):
-    """Each rule's triangles as (input, corners), its slopes and its intercept."""
+    """Each rule's triangles as (input, corners), its slopes, intercept and weight."""
     rules = []
-    for a, b, w, slopes in zip(
-        model.centers, model.widths, model.outputs, model.slopes, strict=True
+    weights = model.weights / model.weights.max()  # the peers expect at most 1
+    for a, b, w, slopes, weight in zip(
+        model.centers, model.widths, model.outputs, model.slopes, weights.tolist(), strict=True
     ):
         used = np.flatnonzero(np.isfinite(b)).tolist()
         sets = [(j, [a[j] - b[j] / 2, a[j], a[j] + b[j] / 2]) for j in used]
-        rules.append((sets, slopes.tolist(), w - slopes @ a))
+        rules.append((sets, slopes.tolist(), w - slopes @ a, weight))
     return rules
 
 
 def with_scikit_fuzzy(rules):
     """It has no Takagi-Sugeno system, so NumPy combines its triangles."""
     slopes, intercepts = np.array([r[1] for r in rules]), np.array([[r[2]] for r in rules])
+    weights = np.array([[r[3]] for r in rules])
 
     def predict(x):
-        columns, mu = x.T.copy(), np.ones((len(rules), len(x)))
-        for i, (sets, _, _) in enumerate(rules):
+        columns, mu = x.T.copy(), weights.repeat(len(x), axis=1)
+        for i, (sets, *_) in enumerate(rules):
             for j, corners in sets:
                 mu[i] *= skfuzzy.trimf(columns[j], corners)
         return np.einsum("ip,ip->p", mu, slopes @ columns + intercepts) / mu.sum(axis=0)
@@ -49,13 +51,13 @@ def with_simpful(rules):
     system = simpful.FuzzySystem(operators=["AND_PRODUCT"], show_banner=False, verbose=False)
     names = [f"x{j}x" for j in range(len(rules[0][1]))]
     terms = {name: [] for name in names}
-    for i, (sets, slopes, intercept) in enumerate(rules):
+    for i, (sets, slopes, intercept, weight) in enumerate(rules):
         for j, corners in sets:
             terms[names[j]].append(simpful.TriangleFuzzySet(*map(float, corners), f"t{i}"))
         formula = "".join(f"+({s!r})*({name})" for s, name in zip(slopes, names, strict=True) if s)
         system.set_output_function(f"f{i}", f"{intercept}{formula}")
         premise = " AND ".join(f"({names[j]} IS t{i})" for j, _ in sets)
-        system.add_rules([f"IF {premise} THEN (y IS f{i})"])
+        system.add_rules([f"IF {premise} THEN (y IS f{i}) WEIGHT {weight:.17f}"])
     for name, sets in terms.items():
         if sets:
             system.add_linguistic_variable(name, simpful.LinguisticVariable(sets))

@@ -22,12 +22,12 @@ def with_pyfuzzylite(rules):
     engine = fl.Engine(input_variables=inputs, output_variables=[output])
     block = fl.RuleBlock(conjunction=fl.AlgebraicProduct(), activation=fl.General())
     engine.rule_blocks.append(block)
-    for i, (sets, slopes, intercept) in enumerate(rules):
+    for i, (sets, slopes, intercept, weight) in enumerate(rules):
         for j, corners in sets:
             inputs[j].terms.append(fl.Triangle(f"t{i}", *corners))
         output.terms.append(fl.Linear(f"f{i}", [*slopes, intercept], engine))
         premise = " and ".join(f"x{j} is t{i}" for j, _ in sets)
-        block.rules.append(fl.Rule.create(f"if {premise} then y is f{i}", engine))
+        block.rules.append(fl.Rule.create(f"if {premise} then y is f{i} with {weight}", engine))
 
     def predict(x):
         for variable, column in zip(inputs, x.T.copy(), strict=True):

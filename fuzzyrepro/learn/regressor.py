@@ -1,7 +1,7 @@
 """A scikit-learn regressor whose model is a few Takagi-Sugeno rules."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,12 +29,23 @@ MAX_CELLS = 25_000_000  # rows times inputs or rules; a larger table is sampled
 MAX_VALUE = 1e150
 
 
+class _Rules(NamedTuple):
+    """The rules and then the default rule, as a model file holds them."""
+
+    centers: np.ndarray
+    sharpness: np.ndarray
+    weights: np.ndarray
+    slopes: np.ndarray
+    outputs: np.ndarray
+
+
 class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
     """Predict a number with a few fuzzy rules, each of which has a formula of its own.
 
     Starting from a linear fit, it splits one rule after another for as long as cross-validation
-    on the training rows improves, and then tunes the rules. A rule has at most four conditions.
-    ``print(model)`` gives the whole model.
+    on the training rows improves, and then tunes the rules. A rule has at most four conditions,
+    and a weight that says how far it prevails where others fire too. ``print(model)`` gives the
+    whole model.
 
     The linear fit stays as a default rule that always fires at 0.001, so it answers where no
     other rule does. Predictions stay within the target's training range, widened by half its
@@ -49,7 +60,7 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         1 for linear outputs; 0 for constant ones, with the mean as the default.
     tuner : {"memetic", "cacs", "sga"}
         What tunes the grown rules. "memetic" replaces whole rules and descends, as `memetic`
-        does. The others only shift the fuzzy sets, and leave the outputs to least squares.
+        does. The others only adjust sets and weights, and leave the outputs to least squares.
     random_state : int, Generator, RandomState or None
         The same int gives the same model on the same machine.
 
@@ -108,12 +119,16 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
             mean, unit = standardise(x, crisp)
             genes = learn_rules(x, y, crisp, max_rules, order, self.tuner, rng)
 
-        centers, sharpness, slopes, outputs = parts(genes)  # now back to the table's units
+        centers, sharpness, log_weights, slopes, outputs = parts(genes)  # to the table's units
         centers, sharpness = mean + centers * unit, sharpness / unit
         exact = crisp & (sharpness > 0)
         centers[exact], sharpness[exact] = centers[exact].round(), 1.0
         slopes, outputs = slopes * (y_unit / unit), y_mean + outputs * y_unit
-        self._adopt(inputs, np.column_stack([centers, sharpness, slopes, outputs]), limits)
+        settled = inputs.settled_by(centers, exact)  # these inputs' terms join the constant
+        outputs -= np.sum(slopes * centers, axis=1, where=settled & ~exact)
+        slopes[settled] = 0
+        weights = np.array([float(f"{weight:.4g}") for weight in np.exp(log_weights)])  # as printed
+        self._adopt(inputs, _Rules(centers, sharpness, weights, slopes, outputs), limits)
         return self
 
     def _check_sizes(self, y: np.ndarray) -> int:
@@ -125,22 +140,25 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         count = len(list_inputs(self.columns_))
         return whole_number("the number of inputs (numbers and categories)", count, 0, MAX_INPUTS)
 
-    def _adopt(self, inputs: Inputs, genes: np.ndarray, limits: np.ndarray) -> None:
+    def _adopt(self, inputs: Inputs, rules: _Rules, limits: np.ndarray) -> None:
         """Build the model. One further input, always 0, gives the default rule its firing."""
-        centers, sharpness, slopes = (np.pad(part, [(0, 0), (0, 1)]) for part in parts(genes)[:3])
+        by_input = rules.centers, rules.sharpness, rules.slopes
+        centers, sharpness, slopes = (np.pad(part, [(0, 0), (0, 1)]) for part in by_input)
         centers[-1, -1], sharpness[-1, -1] = 1 - DEFAULT_FIRING, 1.0
         with np.errstate(divide="ignore", over="ignore"):
             widths = 2 / sharpness
-        self.model_ = TakagiSugeno(centers, widths, genes[:, -1], slopes if slopes.any() else None)
-        self.inputs_, self.limits_, self._genes = inputs, limits, genes
+        self.model_ = TakagiSugeno(
+            centers, widths, rules.outputs, slopes if slopes.any() else None, rules.weights
+        )
+        self.inputs_, self.limits_, self._rules = inputs, limits, rules
         self._wording = Wording(self.model_, inputs, self.columns_, self.target_name_, limits)
-        self.rules_, self.n_rules_ = self._wording.rules, len(genes) - 1
+        self.rules_, self.n_rules_ = self._wording.rules, len(centers) - 1
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the prediction for each row of `X`."""
         blocks, model = self._predict_blocks(X), self.model_
         slopes = np.empty((model.rules, 0)) if model.slopes is None else model.slopes[:, :-1].copy()
-        rules = model.centers, model.widths, model.outputs, slopes
+        rules = model.centers, model.widths, model.outputs, slopes, model.weights
         # As model.predict, less its checks and its copy.
         y = np.concatenate([infer(self.inputs_.encode(b).T, *rules, np.nan) for b in blocks])
         return y.clip(*self.limits_, out=y)
@@ -161,7 +179,7 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         if model.slopes is not None:
             rules = zip(model.centers, model.slopes, strict=True)
             outputs = outputs + np.column_stack([(x - center) @ slope for center, slope in rules])
-        added = (firing * outputs / firing.sum(axis=1, keepdims=True))[:, :-1]
+        added = (firing * model.weights * outputs / (firing @ model.weights)[:, None])[:, :-1]
         base = model.predict(x).clip(*self.limits_) - added.sum(axis=1)
         texts = [str(rule) for rule in self.rules_]
         lines = self._explanation(X, texts, firing[:, :-1], added[..., None], base[:, None])
@@ -175,14 +193,13 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         return [list(rule.conditions) for rule in self.rules_]
 
     def _rule_table(self) -> pd.DataFrame:
-        rows = [(rule.premise, rule.conclusion) for rule in self.rules_]
+        rows = [(rule.premise, rule.weighted_conclusion) for rule in self.rules_]
         default = f"always, firing at {DEFAULT_FIRING}", self._wording.default.conclusion
         labels = ["default", *range(1, len(rows) + 1)]
         return pd.DataFrame([default, *rows], labels, ["IF", "THEN"])
 
     def _stored(self) -> dict[str, Any]:
-        rules = zip(("centers", "sharpness", "slopes", "outputs"), parts(self._genes), strict=True)
-        return {"inputs": asdict(self.inputs_), **dict(rules), "limits": self.limits_}
+        return {"inputs": asdict(self.inputs_), **self._rules._asdict(), "limits": self.limits_}
 
     def _restore(self, stored: Fields) -> None:
         inputs = Inputs.restore(stored.part("inputs"), self.columns_)
@@ -190,8 +207,9 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         shape = len(outputs), len(inputs)
         centers, slopes = stored.array("centers", shape), stored.array("slopes", shape)
         sharpness = stored.array("sharpness", shape, low=0)
-        if len(outputs) < 2 or sharpness[-1].any():
-            raise ValueError("there must be a rule, and then a default rule with no condition")
+        weights = stored.array("weights", outputs.shape)
+        if len(outputs) < 2 or sharpness[-1].any() or weights[-1] != 1:
+            raise ValueError("there must be a rule, then a default of weight 1 with no condition")
         with np.errstate(over="ignore", invalid="ignore"):
             reach = np.abs(centers) + np.abs(inputs.limits).max(axis=1) + 1
             largest = np.abs(outputs).sum() + np.sum(np.abs(slopes) * reach) + np.ptp(limits)
@@ -199,4 +217,4 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
             raise ValueError("its numbers are too large to compute with")
         if limits[0] > limits[1]:
             raise ValueError("'limits' must ascend")
-        self._adopt(inputs, np.column_stack([centers, sharpness, slopes, outputs]), limits)
+        self._adopt(inputs, _Rules(centers, sharpness, weights, slopes, outputs), limits)

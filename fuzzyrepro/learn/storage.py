@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fuzzyrepro.learn.base import RuleEstimator
 
 FORMAT = "fuzzyrepro model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 64_000_000
 _ESTIMATORS = ("FuzzyRuleClassifier", "TakagiSugenoRegressor")
 _SCALARS = (bool, int, float, str)
@@ -137,8 +137,8 @@ def load(path: str | PathLike[str]) -> Any:
     version = record.get("version")
     if type(version) is int and version > VERSION:
         raise ValueError(
-            f"{path} has model format version {version}, but this fuzzyrepro reads version "
-            f"{VERSION}; upgrade fuzzyrepro"
+            f"{path} has model format version {version}, but this fuzzyrepro reads up to "
+            f"version {VERSION}; upgrade fuzzyrepro"
         )
     try:
         return _estimator(Fields(record))
@@ -147,7 +147,7 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def _estimator(record: Fields) -> "RuleEstimator":
-    record.integers("version", (), VERSION, VERSION)
+    version = record.integers("version", (), 1, VERSION)
     name = record.text("estimator")
     if name not in _ESTIMATORS:
         raise ValueError(f"'estimator' must be {' or '.join(_ESTIMATORS)}")
@@ -165,7 +165,10 @@ def _estimator(record: Fields) -> "RuleEstimator":
         raise ValueError("'columns' must list at least one column, and each name once")
     classes = _classes(record.part("classes")) if name == "FuzzyRuleClassifier" else None
     model._set_description(columns, record.text("target"), classes)
-    model._restore(record.part("model"))
+    learned = record.part("model")
+    if version == 1 and name == "TakagiSugenoRegressor":  # its rules have no weights
+        learned.values["weights"] = [1] * len(learned.get("outputs", list))
+    model._restore(learned)
     return model
 
 

@@ -7,6 +7,7 @@ from fuzzyrepro._jit import jit
 from fuzzyrepro.models.samples import as_numbers, as_rows, as_samples
 
 MAX_ACTIVATIONS = 500_000_000
+MAX_WEIGHT = 1e6
 SMALLEST_WIDTH = 1e-300  # counts as positive: its reciprocal is still a float
 BLOCK = 1024  # rows handled together, so that their sums stay in the processor's cache
 
@@ -38,6 +39,7 @@ def infer(
     b: np.ndarray,
     w: np.ndarray,
     slopes: np.ndarray,
+    weights: np.ndarray,
     otherwise: float,
 ) -> np.ndarray:
     """Eq. 3: the rules' outputs, averaged with their activations as weights."""
@@ -52,9 +54,10 @@ def infer(
             slope, center = slopes[i, j], a[i, j]
             for p in range(rows if slope else 0):
                 output[p] += slope * (columns[j, p] - center)
+        weight = weights[i]  # 1 in the paper
         for p in range(rows):
-            y[p] += mu[p] * output[p]
-            total[p] += mu[p]
+            y[p] += weight * mu[p] * output[p]
+            total[p] += weight * mu[p]
     for p in range(rows):
         y[p] = y[p] / total[p] if total[p] > 0.0 else otherwise
     return y
@@ -74,6 +77,8 @@ class TakagiSugeno:
         Each rule's output w.
     slopes : array_like, shaped like `centers`, optional
         Makes the rules first-order: rule i gives ``outputs[i] + slopes[i] @ (x - centers[i])``.
+    weights : array_like, shape (rules,), optional
+        Positive factors, up to a million, on the activations in the average. The paper's are 1.
 
     Examples
     --------
@@ -88,6 +93,7 @@ class TakagiSugeno:
         widths: ArrayLike,
         outputs: ArrayLike,
         slopes: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
     ) -> None:
         self.centers = as_rows("centers", centers).copy()
         if self.centers.size == 0:
@@ -95,12 +101,21 @@ class TakagiSugeno:
         self.widths = self._like_centers("widths", widths, infinite=True)
         if self.widths.min() < SMALLEST_WIDTH:
             raise ValueError(f"widths must be positive, but one is {self.widths.min():g}")
-        self.outputs = as_numbers("outputs", outputs).copy()
-        if self.outputs.shape != (self.rules,):
-            raise ValueError(
-                f"outputs must have shape ({self.rules},), one per rule, not {self.outputs.shape}"
-            )
+        self.outputs = self._per_rule("outputs", outputs)
         self.slopes = None if slopes is None else self._like_centers("slopes", slopes)
+        self.weights = self._per_rule(
+            "weights", np.ones(self.rules) if weights is None else weights
+        )
+        if not np.all((self.weights > 0) & (self.weights <= MAX_WEIGHT)):
+            raise ValueError(f"weights must be above 0 and at most {MAX_WEIGHT:g}")
+
+    def _per_rule(self, name: str, values: ArrayLike) -> np.ndarray:
+        array = as_numbers(name, values).copy()
+        if array.shape != (self.rules,):
+            raise ValueError(
+                f"{name} must have shape ({self.rules},), one per rule, not {array.shape}"
+            )
+        return array
 
     def _like_centers(self, name: str, values: ArrayLike, infinite: bool = False) -> np.ndarray:
         array = as_rows(name, values, infinite=infinite).copy()
@@ -145,7 +160,7 @@ class TakagiSugeno:
         """
         rows = as_rows("x", x, self.inputs)
         slopes = np.empty((self.rules, 0)) if self.slopes is None else self.slopes
-        rules = self.centers, self.widths, self.outputs, slopes
+        rules = self.centers, self.widths, self.outputs, slopes, self.weights
         y = np.empty(len(rows))
         for start in range(0, len(rows), BLOCK):
             block = slice(start, start + BLOCK)

@@ -1,8 +1,8 @@
 """Levenberg-Marquardt descent on the error of a Takagi-Sugeno rule base.
 
 The rule base is held as `genes`, one row per rule: its centres a, the sharpness s = 2/b of its
-triangles, its slopes, and last its output w. Eq. 1 then reads g = 1 - s|x - a|, and s = 0 is a
-rule that does not look at that input.
+triangles, the logarithm of its weight, its slopes, and last its output w. Eq. 1 then reads
+g = 1 - s|x - a|, and s = 0 is a rule that does not look at that input.
 """
 
 from contextlib import AbstractContextManager
@@ -24,10 +24,26 @@ def one_thread() -> AbstractContextManager:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-def parts(genes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return views of the centres, sharpnesses, slopes and outputs."""
+class Parts(NamedTuple):
+    """Views of the genes of one rule or of several."""
+
+    centers: np.ndarray
+    sharpness: np.ndarray
+    log_weights: np.ndarray
+    slopes: np.ndarray
+    outputs: np.ndarray
+
+
+def parts(genes: np.ndarray) -> Parts:
+    """Name the genes along the last axis."""
     m = genes.shape[-1] // 3
-    return genes[..., :m], genes[..., m : 2 * m], genes[..., 2 * m : -1], genes[..., -1]
+    premise = genes[..., :m], genes[..., m : 2 * m], genes[..., 2 * m]
+    return Parts(*premise, genes[..., 2 * m + 1 : -1], genes[..., -1])
+
+
+def blank_genes(rules: int, inputs: int) -> np.ndarray:
+    """Return rules of weight 1 that always fire and give 0."""
+    return np.zeros((rules, 3 * inputs + 2))
 
 
 class Fit(NamedTuple):
@@ -58,11 +74,11 @@ def _fire(
     for p in range(n):
         total[p], mean[p] = floor, 0.0
     for i in range(len(genes)):
-        mu, output, w = shares[i], gaps[i], genes[i, 3 * m]
+        mu, output, weight, w = shares[i], gaps[i], np.exp(genes[i, 2 * m]), genes[i, -1]
         for p in range(n):
-            mu[p], output[p] = 1.0, w
+            mu[p], output[p] = weight, w
         for j in range(m):
-            column, a, s, slope = x[j], genes[i, j], genes[i, m + j], genes[i, 2 * m + j]
+            column, a, s, slope = x[j], genes[i, j], genes[i, m + j], genes[i, 2 * m + 1 + j]
             if s != 0.0:
                 for p in range(n):
                     g = 1.0 - s * abs(column[p] - a)
@@ -97,16 +113,19 @@ def _differentiate(
     """Fill in the derivative of eq. 3 by each moving gene, for the samples from `start` on."""
     m, n = len(x), jacobian.shape[1]
     for k in range(len(moving)):
-        i, gene = moving[k] // (3 * m + 1), moving[k] % (3 * m + 1)
-        j = gene % m
-        a, s, slope = genes[i, j], genes[i, m + j], genes[i, 2 * m + j]
+        i, gene = divmod(moving[k], 3 * m + 2)
+        j = (gene - (gene > 2 * m)) % m
+        a, s, slope = genes[i, j], genes[i, m + j], genes[i, 2 * m + 1 + j]
         row, column, share, gap = jacobian[k], x[j][start:], shares[i][start:], gaps[i][start:]
-        if gene == 3 * m:
+        if gene == 3 * m + 1:
             for p in range(n):
                 row[p] = share[p]
-        elif gene >= 2 * m:
+        elif gene > 2 * m:
             for p in range(n):
                 row[p] = share[p] * (column[p] - a)
+        elif gene == 2 * m:
+            for p in range(n):
+                row[p] = share[p] * gap[p]
         elif gene >= m:  # a set acts through its membership g: dy/dg = share * gap / g
             for p in range(n):
                 distance = abs(column[p] - a)

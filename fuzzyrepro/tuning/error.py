@@ -57,7 +57,7 @@ def table_errors(
         slopes = rest.reshape(rules, len(rest) // rules)
         total = 0.0
         for block in range(len(x)):
-            residuals = infer(x[block], a, b, w, slopes, 0.0)
+            residuals = infer(x[block], a, b, w, slopes, np.ones(len(w)), 0.0)
             for p in range(len(residuals)):
                 residuals[p] -= y[block, p]
             total += _sum_of_squares(residuals)

@@ -57,7 +57,7 @@ def _rule_at(descent: Descent, sample: int, rng: np.random.Generator, rules: int
     m = len(center)
     spacing = m * rules ** (-1 / m)  # about the width at which the rules cover the space
     widths = spacing * np.exp(rng.uniform(-1, 2, m))
-    return np.concatenate([center, 2 / widths, np.zeros(m), [descent.y[sample]]])
+    return np.concatenate([center, 2 / widths, np.zeros(1 + m), [descent.y[sample]]])
 
 
 class _Coding:
@@ -68,16 +68,16 @@ class _Coding:
         x_span, y_span = np.ptp(cost.x, axis=0), np.ptp(cost.y) or 1.0
         x_span[x_span == 0] = 1.0
         self.descent = Descent(cost.x / x_span, cost.y / y_span)
-        self.units = np.concatenate([x_span, 1 / x_span, y_span / x_span, [y_span]])
+        self.units = np.concatenate([x_span, 1 / x_span, [1], y_span / x_span, [y_span]])
 
     def genes(self, params: np.ndarray) -> np.ndarray:
         model = self.cost.model(params)
         slopes = np.zeros_like(model.centers) if model.slopes is None else model.slopes
-        genes = np.column_stack([model.centers, 2 / model.widths, slopes, model.outputs])
-        return genes / self.units
+        premises = model.centers, 2 / model.widths, np.log(model.weights)
+        return np.column_stack([*premises, slopes, model.outputs]) / self.units
 
     def params(self, genes: np.ndarray) -> np.ndarray:
-        centers, sharpness, slopes, outputs = parts(genes * self.units)
+        centers, sharpness, _, slopes, outputs = parts(genes * self.units)
         in_order = [centers, 2 / sharpness, outputs, slopes][: 3 + self.cost.order]
         return np.concatenate([part.ravel() for part in in_order])
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import root_mean_squared_error as rmse
+from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fuzzyrepro import TakagiSugenoRegressor, datasets, load
@@ -75,9 +76,12 @@ def by_hand(text, row):
     def output(formula):
         return eval(re.sub(r"\[(.*?)\]", lambda m: str(degree(m[1])), formula), {}, values)
 
-    rules = re.findall(r"IF (.*)\n +THEN \w+ = (.*)", text)
-    firing = [np.prod([degree(c) for c in p.split(" AND ") if c != "anything"]) for p, _ in rules]
-    outputs = [output(formula) for _, formula in rules]
+    firing, outputs = [], []
+    for premise, conclusion in re.findall(r"IF (.*)\n +THEN \w+ = (.*)", text):
+        formula, _, weight = conclusion.partition(" WITH weight ")
+        degrees = [degree(c) for c in premise.split(" AND ") if c != "anything"]
+        firing.append(np.prod(degrees) * float(weight or 1))
+        outputs.append(output(formula))
     for weight, formula in re.findall(r"always fires at (\S+):\s+\w+ = (.*)", text):
         firing.append(float(weight))
         outputs.append(output(formula))
@@ -190,6 +194,38 @@ def test_an_interaction_in_a_small_table():
     X = pd.DataFrame({"a": np.linspace(0, 1, 80), "s": ["a", "b"] * 40})
     y = np.abs(X["a"] - 0.5) * np.where(X["s"] == "a", 1, -1)
     assert TakagiSugenoRegressor().fit(X, y).score(X, y) > 0.97
+
+
+def test_a_rule_has_no_term_that_its_own_conditions_settle():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.random(300), "s": rng.choice(list("pqrs"), 300)})
+    y = X["a"] * np.where(X["s"] == "p", 4, -1) + X["s"].map({"p": 0, "q": 1, "r": 3, "s": 7})
+    fitted = TakagiSugenoRegressor().fit(X, y + rng.normal(0, 0.05, 300))
+    assert rmse(y, fitted.predict(X)) < 0.03
+    on_one_category = [rule for rule in fitted.rules_ if re.search("s is [pqrs]", rule.premise)]
+    assert on_one_category
+    assert not any("[s is" in rule.conclusion for rule in on_one_category)
+
+
+def test_steps_are_fitted_nearly_as_well_as_by_a_tree():
+    rng = np.random.default_rng(0)
+    X = rng.random((5_000, 4))
+    y = 3 * (X[:, 0] > 0.3) + 2 * (X[:, 1] > 0.6) * (X[:, 2] < 0.5) + rng.normal(0, 0.3, len(X))
+    ours, tree = (
+        rmse(y[2_000:], m.fit(X[:2_000], y[:2_000]).predict(X[2_000:]))
+        for m in (TakagiSugenoRegressor(), DecisionTreeRegressor(max_leaf_nodes=25, random_state=0))
+    )
+    assert ours < 1.1 * tree
+
+
+def test_spare_rules_are_dropped_again():
+    assert TakagiSugenoRegressor().fit(*bent(4_000, 0)).n_rules_ <= 3
+
+
+def test_an_outlier_gets_no_rule_of_its_own():
+    X, y = bent(300, 0)
+    y[7] += 1.5
+    assert TakagiSugenoRegressor().fit(X, y).predict(X[7:8])[0] < y[7] - 1
 
 
 def test_a_linear_table_gets_a_line_that_reaches_past_the_data():

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from fuzzyrepro import FuzzyRuleClassifier, datasets, load
 
-MODELS = Path(__file__).parent / "models"  # written in format 1; regenerating them defeats the test
-NAMES = ["classifier", "regressor"]
+MODELS = Path(__file__).parent / "models"  # in formats 1 and 2; regenerating them defeats the test
+NAMES = ["classifier", "regressor", "weighted_regressor"]
 TEMPERATURES = [[0], [1], [2], [8], [9], [10]]
 
 
@@ -34,7 +34,7 @@ def changed(record, path, value):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_format_1_file_still_predicts_as_it_did(name):
+def test_a_stored_file_still_predicts_as_it_did(name):
     rows = pd.read_csv(MODELS / "rows.csv")
     model = load(MODELS / f"{name}.json")
     output = model.predict_proba(rows)[:, 0] if name == "classifier" else model.predict(rows)
@@ -74,7 +74,7 @@ def test_any_damaged_field_is_refused_or_leaves_a_working_model(name, tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("version",), 2, "version 2.*upgrade"),
+        (("version",), 3, "version 3.*upgrade"),
         (("format",), "other", "not a fuzzyrepro model"),
         (("estimator",), "cluster", "'estimator' must be"),
         (("parameters", "__class__"), 1, "no parameter '__class__'"),

@@ -109,6 +109,8 @@ def test_keeps_its_own_parameters():
         (lambda: TakagiSugeno([0], [np.nan], [1]), "widths has NaN"),
         (lambda: TakagiSugeno([0, 1], [1], [1, 1]), "widths must have the shape of centers"),
         (lambda: TakagiSugeno([0, 1], [1, 1], [1]), "one per rule"),
+        (lambda: TakagiSugeno([0], [1], [1], weights=[0]), "weights must be above 0"),
+        (lambda: TakagiSugeno([0], [1], [1], weights=[1, 1]), "weights must have shape"),
         (lambda: TakagiSugeno([0], [1], [1], slopes=[1, 2]), "slopes must have the shape"),
         (lambda: TakagiSugeno([], [], []), "at least one rule"),
         (lambda: TakagiSugeno(["low"], [1], [1]), "centers must be an array of numbers"),
@@ -124,3 +126,9 @@ def test_keeps_its_own_parameters():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_weights_by_hand():
+    model = TakagiSugeno([0, 1], [2, 2], [10, 30], weights=[1, 9])
+    assert model.activations([0.25]).tolist() == [[0.75, 0.25]]
+    assert model.predict([0.25]) == pytest.approx((0.75 * 10 + 2.25 * 30) / 3)

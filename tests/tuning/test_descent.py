@@ -9,8 +9,8 @@ from fuzzyrepro.tuning.descent import Descent, parts
 
 def random_case(seed, rows=30, rules=3, inputs=2):
     rng = np.random.default_rng(seed)
-    genes = rng.random((rules, 3 * inputs + 1))
-    parts(genes)[1][:] *= 3
+    genes = rng.random((rules, 3 * inputs + 2))
+    parts(genes).sharpness[:] *= 3
     return rng.random((rows, inputs)), rng.random(rows), genes
 
 
@@ -18,8 +18,8 @@ def random_case(seed, rows=30, rules=3, inputs=2):
 @given(st.integers(0, 999), st.integers(1, 6), st.integers(1, 4))
 def test_error_is_that_of_the_model(seed, rules, inputs):
     x, y, genes = random_case(seed, rules=rules, inputs=inputs)
-    centers, sharpness, slopes, outputs = parts(genes)
-    model = TakagiSugeno(centers, 2 / sharpness, outputs, slopes)
+    centers, sharpness, log_weights, slopes, outputs = parts(genes)
+    model = TakagiSugeno(centers, 2 / sharpness, outputs, slopes, np.exp(log_weights))
     assert Descent(x, y).fit(genes).error == pytest.approx(model.error(x, y))
 
 
@@ -37,15 +37,15 @@ def test_derivatives_match_finite_differences(rows, floor):
 
 def test_one_flat_rule_with_a_penalty_is_ridge_regression():
     x, y, _ = random_case(2)
-    reach = np.array([[0, 0, 0, 0, 9, 9, 9.0]])
+    reach = np.array([[0, 0, 0, 0, 0, 9, 9, 9.0]])
     fit, _ = Descent(x, y).improve(0 * reach, -reach, reach, 100, 1e-12, 2 * np.eye(3))
     terms = np.column_stack([x, np.ones(len(x))])
     expected = np.linalg.solve(terms.T @ terms + 2 * np.eye(3), terms.T @ y)
-    np.testing.assert_allclose(fit.genes[0, 4:], expected, atol=1e-6)
+    np.testing.assert_allclose(fit.genes[0, 5:], expected, atol=1e-6)
 
 
 def test_a_gene_at_its_bound_leaves_the_others_free():
     x = np.linspace(0, 1, 11)[:, None]
-    reach = np.array([[0, 0, 1, 9.0]])  # the slope would like to be 3
+    reach = np.array([[0, 0, 0, 1, 9.0]])  # the slope would like to be 3
     fit, _ = Descent(x, 3 * x[:, 0]).improve(0 * reach, -reach, reach, 100, 1e-12)
-    np.testing.assert_allclose(fit.genes, [[0, 0, 1, 1]], atol=1e-6)
+    np.testing.assert_allclose(fit.genes, [[0, 0, 0, 1, 1]], atol=1e-6)

@@ -61,6 +61,17 @@ class Inputs:
         _encode(matrix, self.sources, self.kinds, self.limits, x)
         return x.T
 
+    def settled_by(self, centers: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        """Mark, for each rule, the crisp inputs that cannot vary while it fires.
+
+        They are those that it has `asked` for, and the other categories of a column in which
+        it asks for one, which are then 0.
+        """
+        settled = asked.copy()
+        for i, j in np.argwhere(asked & (centers == 1)):
+            settled[i] |= (self.sources == self.sources[j]) & (self.kinds != NUMBER)
+        return settled
+
     @classmethod
     def restore(cls, stored: Fields, columns: Columns) -> "Inputs":
         """Read the fields back from a model file."""

@@ -3,18 +3,20 @@
 Each proposal is scored by a cheap estimate of the error it removes. A descent then judges it.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzyrepro.learn.regression.prior import Prior
-from fuzzyrepro.tuning.descent import Fit, parts
+from fuzzyrepro.models.takagi_sugeno import activate
+from fuzzyrepro.tuning.descent import Fit, blank_genes, parts
 from fuzzyrepro.tuning.memetic import misfit_samples
 
 MAX_CONDITIONS = 4
-_ROWS = 2_000  # that a proposal is scored on; the samples come in random order
+_ROWS = 2_000  # that a split is scored on; the samples come in random order
 _CUTS = np.array([0.12, 0.3, 0.5, 0.7, 0.88])  # the quantiles at which soft splits are tried
-_CANDIDATES = 60  # for an inserted rule
+_CANDIDATES = 150  # for an inserted rule
 
 
 class Split(NamedTuple):
@@ -29,7 +31,7 @@ class Split(NamedTuple):
 
 def _set_condition(rule: np.ndarray, j: int, center: float, sharpness: float) -> None:
     """Change a rule's set on input j, and keep the function that the rule gives."""
-    centers, sharpnesses, slopes, _ = parts(rule)
+    centers, sharpnesses, _, slopes, _ = parts(rule)
     rule[-1] += slopes[j] * (center - centers[j])
     centers[j], sharpnesses[j] = center, sharpness
 
@@ -52,7 +54,7 @@ class Moves:
     """
 
     def __init__(self, x: np.ndarray, crisp: np.ndarray, order: int) -> None:
-        self.x, self.crisp = x, crisp
+        self.x, self.columns, self.crisp = x, x.T.copy(), crisp
         self.low, self.high = x.min(axis=0), x.max(axis=0)
         self.span = np.maximum(self.high - self.low, 1e-3)
         self.anchors = np.array([self.low, np.median(x, axis=0), self.high])
@@ -79,7 +81,7 @@ class Moves:
             residuals -= terms @ np.linalg.solve(gram, terms.T @ (weights * residuals))
             order = np.argsort(x, axis=0, kind="stable")
             ascending = np.take_along_axis(x, order, axis=0)
-            used = parts(fit.genes[i])[1] > 0
+            used = parts(fit.genes[i]).sharpness > 0
             allowed = (used | (used.sum() < MAX_CONDITIONS)) & (ascending[-1] > ascending[0])
 
             # Soft: each half fits the residuals with an output function of its own.
@@ -124,37 +126,61 @@ class Moves:
             _set_condition(rule, j, peak, 1 / max(abs(peak - inner_foot), 1e-3))
         return genes
 
-    def insert(self, fit: Fit, y: np.ndarray, prior: Prior, rng: np.random.Generator) -> np.ndarray:
-        """Return the genes with the best of some random rules around badly fitted samples."""
-        rows, shape = slice(2 * _ROWS), (_CANDIDATES, self.x.shape[1])
-        x, residuals = self.x[rows], fit.residuals[rows]
+    def _random_premises(self, fit: Fit, rng: np.random.Generator) -> np.ndarray:
+        """Return rules around badly fitted samples, most of them weightier than the others."""
+        shape = _CANDIDATES, self.x.shape[1]
         used = np.argsort(rng.random(shape)) < rng.integers(1, MAX_CONDITIONS + 1, (shape[0], 1))
-        centers = used * x[misfit_samples(residuals, _CANDIDATES, rng)]
-        sharpness = used * np.where(self.crisp, 1 / self.span, 0.3 * 30 ** rng.random(shape))
-        mu = np.ones((_CANDIDATES, len(x)))
-        for k, j in zip(*np.nonzero(used), strict=True):
-            mu[k] *= np.maximum(1 - sharpness[k, j] * np.abs(x[:, j] - centers[k, j]), 0)
-        mu *= fit.scales[rows]
+        genes = blank_genes(*shape)
+        centers, sharpness, log_weights, _, _ = parts(genes)
+        centers += used * self.x[misfit_samples(fit.residuals, _CANDIDATES, rng)]
+        sharpness += used * np.where(self.crisp, 1 / self.span, 0.3 * 200 ** rng.random(shape))
+        log_weights += parts(fit.genes).log_weights.mean() + rng.normal(1, 1.5, _CANDIDATES)
+        return genes
+
+    def insert(self, fit: Fit, y: np.ndarray, prior: Prior, rng: np.random.Generator) -> np.ndarray:
+        """Return the genes with the best of some random rules."""
+        candidates = self._random_premises(fit, rng)
+        centers, sharpness, log_weights, slopes, outputs = parts(candidates)
+        with np.errstate(divide="ignore"):
+            widths = 2 / sharpness
+        mu = np.empty((_CANDIDATES, len(y)))
+        for k in range(_CANDIDATES):
+            activate(self.columns, centers[k], widths[k], mu[k])
+        mu *= np.outer(np.exp(log_weights), fit.scales)
         shares = mu / (1 + mu)
-        wanted = residuals + shares * (y[rows] - residuals)  # of share times the new output
-        terms, ridge = self._terms(x, prior)
+        wanted = fit.residuals + shares * (y - fit.residuals)  # of share times the new output
+        terms, ridge = self._terms(self.x, prior)
         pulls = (shares * wanted) @ terms
-        fitted = np.zeros((_CANDIDATES, shape[1] + 1))
-        fitted[:, self.terms] = _solve(_weighted_grams(shares**2, terms) + ridge, pulls)
-        errors = np.sum(wanted**2, axis=1) - np.sum(fitted[:, self.terms] * pulls, axis=1)
-        k = np.argmin(0.5 * errors * len(y) / len(x) + prior.cost_of_sets(sharpness))
-        rule = np.concatenate([centers[k], sharpness[k], fitted[k]])
-        rule[-1] += fitted[k, :-1] @ centers[k]
-        return np.vstack([fit.genes, rule])
+        fitted = _solve(_weighted_grams(shares**2, terms) + ridge, pulls)
+        candidates[:, -terms.shape[1] :] = fitted
+        outputs += np.sum(slopes * centers, axis=1)
+        errors = np.vecdot(wanted, wanted) - np.vecdot(fitted, pulls)
+        best = np.argmin(0.5 * errors + prior.cost_of_premises(candidates))
+        return np.vstack([fit.genes, candidates[best]])
 
     def shake(self, genes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Shift and widen every fuzzy set a little, to free a descent from the corners of E."""
         genes = genes.copy()
-        centers, sharpness, _, _ = parts(genes)
+        centers, sharpness, *_ = parts(genes)
         fuzzy = (sharpness > 0) & ~self.crisp
         centers += fuzzy * rng.normal(0, 0.2, fuzzy.shape) / np.maximum(2 * sharpness, 1)
         sharpness[fuzzy] *= 0.9
         return genes
+
+    def widenings(self, genes: np.ndarray, i: int, j: int) -> Iterator[np.ndarray]:
+        """Yield the genes without rule i's set on input j, then with it open to the nearer edge."""
+        center, sharpness = (part[i, j] for part in parts(genes)[:2])
+        wider = genes.copy()
+        parts(wider).sharpness[i, j] = 0
+        parts(wider).log_weights[i] -= 0.5  # it fires about as much as before
+        yield wider
+        side = 1 if self.high[j] - center < center - self.low[j] else -1
+        edge = self.high[j] if side > 0 else self.low[j]
+        if 0.3 < sharpness * abs(edge - center) < 3:
+            wider, half = genes.copy(), abs(edge - center) + 1 / sharpness
+            _set_condition(wider[i], j, edge, 1 / half)
+            parts(wider).log_weights[i] += np.log(half * sharpness)  # the inner side is as steep
+            yield wider
 
     def add_conditions(self, fit: Fit, prior: Prior) -> np.ndarray:
         """Give up to two rules a nearly flat set, where making it sharper would lower E."""
@@ -165,7 +191,7 @@ class Moves:
         weights = effect**2
         absorbed = (weights @ distances) ** 2 / (weights.sum(axis=1, keepdims=True) + 1e-300)
         curvature = weights @ distances**2 - 0.9 * absorbed + 20 * prior.noise
-        used = parts(genes)[1] > 0
+        used = parts(genes).sharpness > 0
         allowed = ~used & ~self.crisp & (used.sum(axis=1, keepdims=True) < MAX_CONDITIONS)
         gains = (pull**2 / curvature).reshape(len(genes), *self.anchors.shape) * allowed[:, None]
         for i in np.argsort(-gains.max(axis=(1, 2)))[:2]:

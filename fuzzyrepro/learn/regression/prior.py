@@ -2,7 +2,8 @@
 
 Outputs and slopes have normal priors, whose variances are re-estimated as in MacKay, "Bayesian
 interpolation" (1992). So an input on which the rules need not differ ends with one shared slope.
-Sharpness has a fixed prior with heavy tails, which lets strong evidence buy a narrow set.
+Sharpness has a fixed prior with heavy tails, which lets strong evidence buy a narrow set. The
+logarithm of a rule's weight has a fixed normal one.
 """
 
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from fuzzyrepro.tuning.descent import Fit, parts
 
 _KNEE = 0.6  # the sharpness past which the penalty grows as a logarithm
+_WEIGHT_PRECISION = 0.3
 _TINY = 1e-12
 
 
@@ -37,16 +39,16 @@ class Prior(NamedTuple):
         widened = np.minimum(self.variances * level / self.variances[:-2].max(), level)
         return self._replace(variances=np.maximum(self.variances, widened))
 
-    def cost_of_sets(self, sharpness: np.ndarray) -> np.ndarray:
-        """Return each rule's penalty for the sharpness of its sets."""
-        logs = np.log1p((sharpness / _KNEE) ** 2)
-        return 0.5 * self.noise * self.stiffness * _KNEE**2 * logs.sum(axis=-1)
+    def cost_of_premises(self, genes: np.ndarray) -> np.ndarray:
+        """Return each rule's penalty for the sharpness of its sets and for its weight."""
+        _, sharpness, log_weights, _, _ = parts(genes)
+        of_sets = self.stiffness * _KNEE**2 * np.log1p((sharpness / _KNEE) ** 2).sum(axis=-1)
+        return 0.5 * self.noise * (of_sets + _WEIGHT_PRECISION * log_weights**2)
 
     def cost(self, fit: Fit) -> float:
         """Return E plus the whole penalty."""
-        _, sharpness, _, _ = parts(fit.genes)
         of_outputs = 0.5 * self.noise * np.sum(_squares(fit.genes) / self.variances)
-        return float(fit.error + of_outputs + self.cost_of_sets(sharpness).sum())
+        return float(fit.error + of_outputs + self.cost_of_premises(fit.genes).sum())
 
     def ridge(self) -> np.ndarray:
         """Return a diagonal penalty on the slopes and output of a rule that is fitted alone."""
@@ -56,9 +58,12 @@ class Prior(NamedTuple):
         """Return P such that the penalty's gradient is P @ v, in the moving genes v."""
         rules, m = len(genes), len(self.variances) - 2
         own, shared = np.zeros(genes.shape), np.zeros(genes.shape[1])
-        own[:, m : 2 * m] = self.stiffness / (1 + (parts(genes)[1] / _KNEE) ** 2)
-        own[:, 2 * m : -1], own[:, -1] = 1 / self.variances[:m], 1 / self.variances[-1]
-        shared[2 * m : -1] = (1 / (rules * self.variances[m]) - 1 / self.variances[:m]) / rules
+        _, sharpness, log_weights, slopes, outputs = parts(own)
+        sharpness += self.stiffness / (1 + (parts(genes).sharpness / _KNEE) ** 2)
+        log_weights += _WEIGHT_PRECISION
+        slopes += 1 / self.variances[:m]
+        outputs += 1 / self.variances[-1]
+        shared[-1 - m : -1] = (1 / (rules * self.variances[m]) - 1 / self.variances[:m]) / rules
         gene = moving % genes.shape[1]
         return self.noise * (np.diag(own.take(moving)) + (gene[:, None] == gene) * shared[gene])
 
@@ -76,10 +81,10 @@ class Prior(NamedTuple):
         spent = np.sum(covariance * curvature) / self.noise  # the effective number of genes
         noise = 2 * fit.error / max(len(fit.residuals) - spent, 1) + _TINY
 
-        gene = moving % (3 * m + 1)
+        gene = moving % fit.genes.shape[1]
         alike = np.sum(covariance * (gene[:, None] == gene), axis=1)
-        of_each = np.bincount(gene, np.diag(covariance), 3 * m + 1)[2 * m :]
-        of_mean = np.bincount(gene, alike, 3 * m + 1)[2 * m : -1] / rules**2
+        of_each = np.bincount(gene, np.diag(covariance))[-1 - m :]
+        of_mean = np.bincount(gene, alike)[-1 - m : -1] / rules**2
         doubt = np.append(of_each[:-1] - rules * of_mean, [of_mean.sum(), of_each[-1]])
         sizes = np.append(np.full(m, rules - 1), [m, rules])
         determined = np.maximum(sizes - doubt / self.variances, 1e-3)
@@ -90,6 +95,6 @@ class Prior(NamedTuple):
 
 def _squares(genes: np.ndarray) -> np.ndarray:
     """Return the sum of squares in each group."""
-    _, _, slopes, outputs = parts(genes)
+    *_, slopes, outputs = parts(genes)
     mean = slopes.sum(axis=0) / len(slopes)
     return np.append(np.sum((slopes - mean) ** 2, axis=0), [mean @ mean, outputs @ outputs])

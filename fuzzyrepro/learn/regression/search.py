@@ -10,12 +10,16 @@ import numpy as np
 from fuzzyrepro.learn.regression.moves import Moves
 from fuzzyrepro.learn.regression.prior import Prior
 from fuzzyrepro.tuning.cacs import cacs
-from fuzzyrepro.tuning.descent import Descent, Fit, parts
+from fuzzyrepro.tuning.descent import Descent, Fit, blank_genes, parts
 from fuzzyrepro.tuning.memetic import dispensable_rule, evolve
 from fuzzyrepro.tuning.sga import sga
 
 DEFAULT_FIRING = 0.001  # of the default rule, which gives the linear fit
 _BLACK_BOX_EVALS = 2_000
+_MAX_LOG_WEIGHT = 8
+_ROUND = 140  # generations of the budget that pay for one more round of the race
+_RULE_PRICE = 2.5  # what a rule must save, in noise variances times the logarithm of the rows
+_OUTLIER = 3  # standard deviations of the noise
 _EFFORT = 50_000  # the most generations times genes, which bounds the time on wide tables
 
 
@@ -29,17 +33,18 @@ class RuleSearch:
         self.descent = Descent(x, y, DEFAULT_FIRING)
         self.moves = Moves(x, crisp, order)
         self.prior = Prior.initial(y, x.shape[1])
-        self.fit = self.descent.fit(np.zeros((1, 3 * x.shape[1] + 1)))
+        self.fit = self.descent.fit(blank_genes(1, x.shape[1]))
 
     def _bounds(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Let the outputs move, and the fuzzy sets that the rules have."""
-        centers, sharpness, _, _ = parts(genes)
+        """Let the outputs and weights move, and the fuzzy sets that the rules have."""
+        centers, sharpness, *_ = parts(genes)
         low, high = genes.copy(), genes.copy()
         m, fuzzy = centers.shape[1], (sharpness > 0) & ~self.moves.crisp
         for bound, edge, sharpest in ((low, self.moves.low, 0), (high, self.moves.high, 1e3)):
             bound[:, :m] = np.where(fuzzy, edge, centers)
             bound[:, m : 2 * m][fuzzy] = sharpest
-        outputs = slice(2 * m if self.order else -1, None)
+        low[:, 2 * m], high[:, 2 * m] = -_MAX_LOG_WEIGHT, _MAX_LOG_WEIGHT
+        outputs = slice(-1 - m * self.order, None)
         low[:, outputs], high[:, outputs] = -np.inf, np.inf
         return low, high
 
@@ -74,24 +79,19 @@ class RuleSearch:
         proposals = [self.moves.split(self.fit.genes, split) for split in splits]
         self._settle(self._best_of([*proposals, self._with_new_rule(self.fit)], 8))
 
-    def tune_memetic(self) -> None:
-        """Again and again, shake the sets or replace a rule, and descend."""
-        y, rng, residuals = self.descent.y, self.rng, self.fit.residuals
-        limit = 3 * np.sqrt(self.prior.noise)  # meanwhile outliers are cut back, or they get rules
-        self.descent.y = y - residuals + residuals.clip(-limit, limit)
-        self._settle(self.descent.fit(self.fit.genes))
-        if self.prior.variances[:-2].max() < 0.01 * self.prior.noise:  # give slopes another chance
-            self.prior = self.prior.reopened(self.prior.noise + y.var())
-        lowest = self.prior.cost(self.fit)
+    def _mutate(self, fit: Fit) -> np.ndarray:
+        """Shake the sets, or replace a rule."""
+        rng = self.rng
+        if rng.random() < 0.2:
+            return self.moves.shake(fit.genes, rng)
+        drawn = sorted({dispensable_rule(self.descent, fit, rng) for _ in range(2)})
+        fit = self._best_of((np.delete(fit.genes, i, axis=0) for i in drawn), 3)
+        if rng.random() < 0.3 and (splits := self.moves.splits(fit, self.prior)):
+            return self.moves.split(fit.genes, splits[(rng.geometric(0.3) - 1) % len(splits)])
+        return self._with_new_rule(fit)
 
-        def mutate(fit: Fit) -> np.ndarray:
-            if rng.random() < 0.2:
-                return self.moves.shake(fit.genes, rng)
-            drawn = sorted({dispensable_rule(self.descent, fit, rng) for _ in range(2)})
-            fit = self._best_of((np.delete(fit.genes, i, axis=0) for i in drawn), 3)
-            if rng.random() < 0.3 and (splits := self.moves.splits(fit, self.prior)):
-                return self.moves.split(fit.genes, splits[(rng.geometric(0.3) - 1) % len(splits)])
-            return self._with_new_rule(fit)
+    def _best_descendant(self, parent: tuple[Fit, float], generations: int) -> tuple[Fit, float]:
+        lowest = parent[1]
 
         def descend(genes: np.ndarray) -> tuple[Fit, float]:
             nonlocal lowest
@@ -102,25 +102,52 @@ class RuleSearch:
             lowest = min(lowest, cost)
             return fit, cost
 
-        family = evolve((self.fit, lowest), mutate, descend, slack=1 + min(60 / len(y), 0.03))
-        generations = min(16 + len(y) // 20, _EFFORT // self.fit.genes.size)
-        best, _ = min(islice(family, max(generations, 16)), key=itemgetter(1))
+        slack = 1 + min(30 / len(self.descent.y), 0.03)
+        family = evolve(parent, self._mutate, descend, slack)
+        return min(islice(family, generations), key=itemgetter(1))
+
+    def _rival(self) -> tuple[Fit, float]:
+        """Start afresh, and insert as many rules as there are now."""
+        fit = self.descent.fit(0 * self.fit.genes[:1])
+        while len(fit.genes) < len(self.fit.genes):
+            fit, _ = self._descend(self._with_new_rule(fit), 8)
+        return self._descend(fit.genes, 30)
+
+    def tune_memetic(self) -> None:
+        """Mutate and descend, again and again.
+
+        A lineage soon settles on one layout of the rules. So where the budget allows, several
+        race each other, and the worse half drops out after each round.
+        """
+        y, residuals = self.descent.y, self.fit.residuals
+        limit = _OUTLIER * np.sqrt(self.prior.noise)  # outliers are cut back, or they get rules
+        self.descent.y = y - residuals + residuals.clip(-limit, limit)
+        self._settle(self.descent.fit(self.fit.genes))
+        if self.prior.variances[:-2].max() < 0.01 * self.prior.noise:  # give slopes another chance
+            self.prior = self.prior.reopened(self.prior.noise + y.var())
+
+        budget = max(min(60 + len(y) // 20, _EFFORT // self.fit.genes.size), 16)
+        rounds = 1 + min(budget // _ROUND, 2)
+        lineages = [(self.fit, self.prior.cost(self.fit))]
+        lineages += [self._rival() for _ in range(2 ** (rounds - 1) - 1)]
+        for _ in range(rounds):
+            generations = budget // (rounds * len(lineages))
+            lineages = [self._best_descendant(parent, generations) for parent in lineages]
+            lineages = sorted(lineages, key=itemgetter(1))[: (len(lineages) + 1) // 2]
         self.descent.y = y
-        self._settle(self.descent.fit(best.genes))
+        self._settle(self.descent.fit(lineages[0][0].genes))
 
     def tune_without_derivatives(self, tuner: str) -> None:
-        """Let CACS or SGA place the sets near where they are; outputs follow by least squares."""
+        """Let CACS or SGA adjust the sets and weights a little; outputs follow by least squares."""
         start, moving = self.fit.genes, self._moving(self.fit.genes)
         m = start.shape[1] // 3
-        is_set = moving % start.shape[1] < 2 * m
-        sets, outputs = moving[is_set], moving[~is_set]
-        if len(sets) == 0:
-            return
+        in_premise = moving % start.shape[1] <= 2 * m
+        premises, outputs = moving[in_premise], moving[~in_premise]
         penalty = self.prior.matrix(start, outputs)
 
         def completed(values: np.ndarray) -> Fit:
             genes = start.copy()
-            genes.put(sets, values)
+            genes.put(premises, values)
             genes.put(outputs, 0)
             curvature, downhill = self.descent.linearise(self.descent.fit(genes), outputs)
             genes.put(outputs, np.linalg.solve(curvature + penalty, downhill))
@@ -129,14 +156,39 @@ class RuleSearch:
         def cost(values: np.ndarray) -> float:
             return self.prior.cost(completed(values))
 
-        reach = np.where(sets % start.shape[1] < m, 0.3, 0.3 * start.take(sets))
-        bounds = start.take(sets)[:, None] + np.outer(reach, [-1, 1])
+        reach = np.full(start.shape, 0.3)
+        parts(reach).sharpness[:] *= parts(start).sharpness
+        bounds = start.take(premises)[:, None] + np.outer(reach.take(premises), [-1, 1])
         if tuner == "cacs":
             result = cacs(cost, bounds, max_evals=_BLACK_BOX_EVALS, seed=self.rng)
         else:
             refined = partial(sga, population=40, selection="tournament", elitism=True)
             result = refined(cost, bounds, max_evals=_BLACK_BOX_EVALS, seed=self.rng)
         self.fit = completed(result.x)
+
+    def _capped_cost(self, fit: Fit) -> float:
+        """Return the cost, in which no sample counts for more than an outlier would."""
+        excess = np.maximum(fit.residuals**2 - _OUTLIER**2 * self.prior.noise, 0)
+        return self.prior.cost(fit) - 0.5 * float(excess.sum())
+
+    def prune(self) -> None:
+        """Drop each rule that the others nearly make up for, or that only serves an outlier."""
+        price = _RULE_PRICE * np.log(len(self.descent.y)) * self.prior.noise
+        while (count := len(self.fit.genes)) > 2:
+            options = (self._descend(np.delete(self.fit.genes, i, 0), 8)[0] for i in range(count))
+            shorter, _ = self._descend(min(options, key=self._capped_cost).genes, 40)
+            if self._capped_cost(shorter) > self._capped_cost(self.fit) + price:
+                break
+            self.fit = shorter
+
+    def widen(self) -> None:
+        """Widen the sets where that costs little, so that new samples fall into no gap."""
+        for i, j in np.argwhere(parts(self.fit.genes).sharpness * ~self.moves.crisp):
+            for genes in self.moves.widenings(self.fit.genes, i, j):
+                fit, cost = self._descend(genes, 10)
+                if cost < self.prior.cost(self.fit) + self.prior.noise:
+                    self.fit = fit
+                    break
 
     def refit(self, x: np.ndarray, y: np.ndarray) -> None:
         """Move to a larger set of samples, and descend once more."""
@@ -150,17 +202,17 @@ class RuleSearch:
         while the other outputs make up for each, as in Hassibi and Stork's optimal brain surgeon.
         """
         genes = self.fit.genes.copy()
-        centers, sharpness, slopes, _ = parts(genes)
+        centers, sharpness, _, slopes, _ = parts(genes)
         farthest = np.maximum(centers - self.moves.low, self.moves.high - centers)
         sharpness[sharpness * farthest < 0.1] = 0  # a set that is nearly flat
         fit = self.fit if np.array_equal(genes, self.fit.genes) else self._descend(genes, 10)[0]
         if self.prior.cost(fit) > self.prior.cost(self.fit) + 2 * self.prior.noise:
             fit = self.fit
         genes, moving = fit.genes.copy(), self._moving(fit.genes)
-        moving = moving[moving % genes.shape[1] >= 2 * slopes.shape[1]]
+        moving = moving[moving % genes.shape[1] > 2 * slopes.shape[1]]
         covariance = self.prior.covariance(genes, moving, self.descent.linearise(fit, moving)[0])
         absent = np.full(genes.shape, np.inf)
-        parts(absent)[2][:] = absent_slopes
+        parts(absent).slopes[:] = absent_slopes
         values, absent = genes.take(moving), absent.take(moving)
         kept = np.ones(len(moving), bool)
         while True:

@@ -7,12 +7,13 @@ import numpy as np
 
 from fuzzyrepro.learn.regression.linear import Line, fit_line
 from fuzzyrepro.learn.regression.search import DEFAULT_FIRING, RuleSearch
-from fuzzyrepro.tuning.descent import Descent, parts
+from fuzzyrepro.tuning.descent import Descent, blank_genes, parts
 
 SEARCH_ROWS = 10_000  # on which rules are sought; all the rows then adjust them
 ACTIVE_INPUTS = 24  # in which rules may differ; the others keep the linear fit's slopes
 _FOLDS = 3
 _ROWS_PER_GENE = 50
+_SPARE = 4  # rules that may be tuned besides, and are dropped again unless they earn their place
 _PATIENCE = 3  # further rules that are tried after the best count so far
 
 
@@ -72,11 +73,9 @@ def _rule_count(
         charged = now.mean() * (1 + 2 / len(y)) ** (count - 1)
         if charged < lowest and gains.mean() > 0.5 * gains.std() / np.sqrt(len(y)):
             best, lowest = count, charged
-    # Growth is noisy, and tuning makes use of a spare rule that has rows enough not to overfit.
-    spare = (
-        best > 1 and len(y) > _ROWS_PER_GENE * (best + 1) * attempts[0].search.fit.genes.shape[1]
-    )
-    return min(best + spare, most)
+    # Growth is noisy, and tuning makes use of spare rules that have rows enough not to overfit.
+    supported = len(y) // (_ROWS_PER_GENE * attempts[0].search.fit.genes.shape[1])
+    return max(best, min(best + _SPARE, supported, most)) if best > 1 else 1
 
 
 def learn_rules(
@@ -91,7 +90,7 @@ def learn_rules(
     """Return the genes of the rules and then of the default rule. Rows are in random order."""
     m = x.shape[1]
     if m == 0:
-        return np.full((2, 1), y.mean())
+        return np.tile([0.0, y.mean()], (2, 1))
     attempt_on = partial(_Attempt, crisp=crisp, order=order, rng=rng)
     count = _rule_count(x[:SEARCH_ROWS], y[:SEARCH_ROWS], attempt_on, max_rules)
     attempt = attempt_on(x, y)
@@ -104,17 +103,18 @@ def learn_rules(
             search.tune_memetic()
         else:
             search.tune_without_derivatives(tuner)
+        search.prune()
+        search.widen()
         if len(y) > SEARCH_ROWS:
             search.refit(*attempt.leftover(x, y))
         learned = search.simplified(absent_slopes=-line.slopes[active])
         fires = search.descent.fit(learned).shares.max(axis=1) > 0
         learned = learned[fires] if fires.any() else attempt_on(x, y).search.fit.genes
 
-    genes = np.zeros((len(learned) + 1, 3 * m + 1))
-    for part, learned_part in zip(parts(genes)[:3], parts(learned), strict=False):
-        part[:-1, active] = learned_part
-    genes[:-1, -1] = learned[:, -1]
-    centers, _, slopes, outputs = parts(genes)
+    genes = blank_genes(len(learned) + 1, m)
+    for part, learned_part in zip(parts(genes[:-1]), parts(learned), strict=True):
+        part[(..., active) if part.ndim == 2 else ...] = learned_part
+    centers, _, _, slopes, outputs = parts(genes)
     slopes += line.slopes
     outputs += line(centers)
     return genes

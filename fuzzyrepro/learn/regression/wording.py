@@ -18,14 +18,19 @@ _TERMS = ("very low", "low", "medium", "high", "very high")
 
 @dataclass(frozen=True)
 class Rule:
-    """One rule: its conditions, and the two halves of its sentence."""
+    """One rule: its conditions, the two halves of its sentence, and its weight."""
 
     conditions: tuple[Condition, ...]
     premise: str
     conclusion: str
+    weight: float
+
+    @property
+    def weighted_conclusion(self) -> str:
+        return self.conclusion + f" WITH weight {self.weight:g}" * (self.weight != 1)
 
     def __str__(self) -> str:
-        return f"IF {self.premise} THEN {self.conclusion}"
+        return f"IF {self.premise} THEN {self.weighted_conclusion}"
 
     __repr__ = __str__
 
@@ -36,8 +41,8 @@ def _rounded(value: float, scale: float) -> str:
 
 
 def _wrapped(line: str) -> str:
-    """Break a long line, only before an AND or a term of a sum."""
-    first, *pieces = re.split(r" (?=AND |[+-] \d)", line)
+    """Break a long line, only before an AND, a WITH or a term of a sum."""
+    first, *pieces = re.split(r" (?=AND |WITH |[+-] \d)", line)
     lines = [first]
     for piece in pieces:
         if len(lines[-1]) + len(piece) >= _WIDTH:
@@ -94,21 +99,23 @@ class Wording:
             size = _rounded(abs(slopes[j]), self.scale / np.abs(self.inputs.limits[j]).max())
             if size != "0":
                 formula += f" {'-' if slopes[j] < 0 else '+'} {size} * {self._name(j)}"
-        return Rule(conditions, premise or "anything", f"{self.target} = {formula}")
+        conclusion, weight = f"{self.target} = {formula}", self.model.weights.item(i)
+        return Rule(conditions, premise or "anything", conclusion, weight)
 
     def __str__(self) -> str:
         lines = []
         for number, rule in enumerate(self.rules, 1):
             lines += [
                 _wrapped(f"{number}. IF {rule.premise}"),
-                _wrapped(f"   THEN {rule.conclusion}"),
+                _wrapped(f"   THEN {rule.weighted_conclusion}"),
             ]
         if self.rules != [self.default]:  # a lone rule is the linear fit itself
             lines += [
                 _wrapped(f"Default, always fires at {DEFAULT_FIRING}: {self.default.conclusion}"),
                 "",
                 "A term (a, b, c) is a triangle: 0 at a, 1 at b, 0 at c. A rule fires at the",
-                "product of its terms. The outputs are averaged, with the firings as weights.",
+                "product of its terms. In the average of the outputs, each counts by its rule's",
+                "firing times its weight, which is 1 where none is given.",
             ]
         low, high = (_rounded(limit, self.scale) for limit in self.limits)
         lines.append(f"The prediction is held between {low} and {high}.")

@@ -38,9 +38,10 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
     the totals gives the probabilities. Where no rule fires, the base scores decide.
     ``print(model)`` shows all of this, with the very numbers that `predict` uses.
 
-    Each column of numbers has one partition of up to 9 sets, which all rules share. A missing
-    number counts as its column's median, and a rule may also ask whether it is missing. Text
-    and boolean columns are categories, and one that training did not see matches none.
+    Each column of numbers has one partition of up to 9 sets, which all rules share, and whose
+    peaks training shifts to where the rules need them. A missing number counts as its column's
+    median, and a rule may also ask whether it is missing. Text and boolean columns are
+    categories, and one that training did not see matches none.
 
     Training takes at most 200 classes and 25,000 columns. From a table of more than 200,000
     rows it draws a sample of about that size, which keeps the rows of rare classes.

@@ -14,6 +14,10 @@ _RAMP, _IS, _IS_NOT = 0.0, 1.0, 2.0
 _BLOCK = 264  # rows; not a power of two, whose strides would collide in the cache
 
 
+def ramp_numbers(zero: float, one: float, fill: float = 0.0) -> tuple[float, float, float, float]:
+    return _RAMP, zero, one, fill
+
+
 @dataclass(frozen=True, eq=False)
 class Ramp:
     """A number is at least, or at most, one of its column's fuzzy sets.
@@ -43,7 +47,7 @@ class Ramp:
     @property
     def numbers(self) -> tuple[float, float, float, float]:
         peaks = self.partition.peaks
-        return _RAMP, peaks[self.zero], peaks[self.one], self.fill
+        return ramp_numbers(peaks[self.zero], peaks[self.one], self.fill)
 
     @property
     def term(self) -> str:

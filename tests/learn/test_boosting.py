@@ -9,6 +9,7 @@ from fuzzyrepro.learn.boosting.candidates import Candidates
 from fuzzyrepro.learn.boosting.draft import Draft
 from fuzzyrepro.learn.boosting.peaks import find_jumps, place_peaks, spread
 from fuzzyrepro.learn.boosting.search import best_new_rule, improve_rule
+from fuzzyrepro.learn.boosting.shifting import ShiftCost, shift_peaks
 from fuzzyrepro.learn.clauses import Ramp, membership
 from fuzzyrepro.learn.columns import learn_columns
 
@@ -81,6 +82,34 @@ def test_improving_rules_lowers_the_cost_that_a_fresh_evaluation_gives():
     draft.refit(0)
     assert after < before - 1
     assert draft.cost() == pytest.approx(after, abs=0.01)
+
+
+def test_the_shift_cost_starts_at_the_drafts_and_has_the_gradient_of_finite_differences():
+    draft, _ = three_rules()
+    cost = ShiftCost(draft)
+    ridge = draft.ridges() @ (draft.weights**2).sum(axis=1) / 2
+    assert cost(np.zeros(cost.size))[0] == pytest.approx(draft.loss + ridge, abs=0.01)
+    at = np.random.default_rng(0).normal(0, 1.5, cost.size)  # far enough for peaks to swap
+    assert (np.diff(cost.unpack(at)[3]) < 0).any()
+    slopes = [(cost(at + h)[0] - cost(at - h)[0]) / 0.02 for h in 0.01 * np.eye(cost.size)]
+    np.testing.assert_allclose(cost(at)[1], slopes, rtol=0.03, atol=0.1)
+
+
+def test_shifted_peaks_lower_the_cost_and_lie_on_the_columns_values():
+    draft, _ = three_rules()
+    before = draft.cost()
+    shift_peaks(draft)
+    assert draft.cost() < before - 1
+    for ramp in (draft.candidates.clause(n) for premise in draft.premises for n in premise):
+        assert np.isin(ramp.partition.peaks, draft.candidates.values[ramp.column]).all()
+
+
+@pytest.mark.parametrize("unknown", [0.0, -1e10, -1e300])
+def test_a_threshold_that_matters_only_beside_another_is_found(unknown):
+    X = np.random.default_rng(0).random((8000, 4))
+    X[::20, 3] = unknown
+    y = (X[:, 0] > 0.77) & (X[:, 1] < 0.41) | (X[:, 2] > 0.92) & (X[:, 3] > 0.5)
+    assert FuzzyRuleClassifier().fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.99
 
 
 def test_a_jump_is_found_where_it_is_and_a_slope_is_none():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +11,7 @@ from fuzzyrepro._jit import jit
 from fuzzyrepro.learn.boosting.peaks import find_jumps, place_peaks, spread
 from fuzzyrepro.learn.clauses import Clause, Match, Ramp, multiply_by_degrees
 from fuzzyrepro.learn.columns import Column
+from fuzzyrepro.models.partition import Partition
 
 BINS = 32  # the search sees a column in this many steps; weights are fitted on exact values
 RIDGE = 0.004  # the penalty on the squared scores of any rule
@@ -29,27 +31,38 @@ class Candidates:
     def __init__(self, matrix: np.ndarray, labels: np.ndarray, columns: Sequence[Column]) -> None:
         self.values = np.array(matrix.T, order="C")
         self.bins = np.empty(matrix.shape, np.uint8)
-        offers, typical_values = [], []
+        offers, self._typical = [], []
         for j, (column, values) in enumerate(zip(columns, self.values, strict=True)):
             offer, self.bins[:, j], typical = _offer(j, column, values, labels)
             offers.append(offer)
-            typical_values.append(typical)
+            self._typical.append(typical)
         self.clauses = [list(offer) for offer in offers]
         self.width = max(2, *map(len, offers))
         shape = (len(columns), self.width)
-        self.degrees = np.zeros((*shape, max(map(len, typical_values))), np.float32)
-        self.numbers = np.zeros((*shape, 4))
+        self.degrees = np.zeros((*shape, max(map(len, self._typical))), np.float32)
+        self.squares, self.numbers = self.degrees.copy(), np.zeros((*shape, 4))
         ridges, slopes = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
-        for j, (offer, typical) in enumerate(zip(offers, typical_values, strict=True)):
-            self.degrees[j, : len(offer)] = 1
+        for j, offer in enumerate(offers):
+            self._tabulate(j)
             for i, (clause, steepness) in enumerate(offer.items()):
-                self.numbers[j, i] = clause.numbers
-                multiply_by_degrees(self.degrees[j, i], typical, self.numbers[j, i])
                 ridges[j, i] = STEEPNESS_RIDGE * steepness**2
                 if isinstance(clause, Ramp):
                     slopes[j, i] = 1 if clause.zero < clause.one else -1
-        self.squares = self.degrees**2
         self.ridges, self.slopes, self.offered = ridges.ravel(), slopes, ridges > 0
+
+    def _tabulate(self, j: int) -> None:
+        """Work out the membership of each of a column's conditions in each of its bins."""
+        for i, clause in enumerate(self.clauses[j]):
+            self.numbers[j, i], self.degrees[j, i] = clause.numbers, 1
+            multiply_by_degrees(self.degrees[j, i], self._typical[j], self.numbers[j, i])
+        self.squares[j] = self.degrees[j] ** 2
+
+    def move_peaks(self, j: int, partition: Partition) -> None:
+        """Give a column's ramps other peaks, as many as before."""
+        self.clauses[j] = [
+            replace(c, partition=partition) if isinstance(c, Ramp) else c for c in self.clauses[j]
+        ]
+        self._tabulate(j)
 
     def on_rows(self, rows: np.ndarray) -> "Candidates":
         """Return the same conditions, for some of the rows."""

@@ -9,6 +9,7 @@ import numpy as np
 from fuzzyrepro.learn.boosting.candidates import Candidates
 from fuzzyrepro.learn.boosting.draft import Draft, softmax_loss
 from fuzzyrepro.learn.boosting.search import best_new_rule, improve_rule
+from fuzzyrepro.learn.boosting.shifting import shift_peaks
 from fuzzyrepro.learn.clauses import Clause
 from fuzzyrepro.learn.columns import Column
 
@@ -17,7 +18,7 @@ RARE_ROWS = 1_000  # the sample keeps this many rows of each class, or all that 
 FOLDS = 3
 FEW_ROWS = 12  # too few to hold any out, so the prices alone stop the growth
 HELD_OUT_ROWS = 1_500  # once so many rows have been held out, the other folds are skipped
-GROWTH = 1.2  # all rows support a few more rules than a fold does
+GROWTH = 1.2  # all rows support a few more rules than a fold does: this factor, and one besides
 STIFFER = 20  # the factor on the ridge that is tried for a table that invites overfitting
 PATIENCE = 5  # rules that may fail to help before the count is settled
 
@@ -52,8 +53,10 @@ def train(
 
     start = Draft(candidates, labels, len(counts))
     draft = next(islice(grow(start, max_conditions, reviews=True), size, None))
-    for _ in range(4):
+    for _ in range(2):
         review(draft, max_conditions)
+        review(draft, max_conditions)
+        shift_peaks(draft)
 
     draft.weights[0] += np.log(counts / kept)  # undoes the sample's favour to rare classes
     weight = draft.firing.std(axis=1) * np.ptp(draft.weights, axis=1)
@@ -111,19 +114,21 @@ def rehearse(
         paths.append(_held_out_losses(drafts, held_out, labels[unseen]))
     costs: list[float] = []
     for size, losses in enumerate(zip(*paths, strict=True)):
-        costs.append(sum(losses) + size / 2)  # each rule has to save half a nat
+        costs.append(sum(losses) + size / 2)  # a small charge for each rule
         best = int(np.argmin(costs))
         if size - best == PATIENCE or GROWTH * best >= max_rules or size == max_rules:
             break
-    return min(max_rules, round(GROWTH * best)), costs[best]
+    return min(max_rules, round(GROWTH * best) + (best > 0)), costs[best]
 
 
 def _held_out_losses(
     drafts: Iterator[Draft], held_out: Candidates, labels: np.ndarray
 ) -> Iterator[float]:
+    """Yield twice the Brier score. Unlike the log loss, a few confident errors cannot rule it."""
     for draft in drafts:
         totals = draft.weights.T @ np.array([held_out.firing(p) for p in draft.premises])
-        yield softmax_loss(totals, labels == np.arange(len(totals))[:, None])[0]
+        truth = labels == np.arange(len(totals))[:, None]
+        yield 2 * float(np.sum((softmax_loss(totals, truth)[1] - truth) ** 2))
 
 
 def _shuffled_ranks(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -52,12 +52,14 @@ def with_simpful(rules):
     names = [f"x{j}x" for j in range(len(rules[0][1]))]
     terms = {name: [] for name in names}
     for i, (sets, slopes, intercept, weight) in enumerate(rules):
-        for j, corners in sets:
-            terms[names[j]].append(simpful.TriangleFuzzySet(*map(float, corners), f"t{i}"))
+        for k, (j, corners) in enumerate(sets):
+            # Its WEIGHT is left out of the average's divisor, so the first set carries the weight.
+            points = np.column_stack([corners, [0, 1 if k else weight, 0]]).tolist()
+            terms[names[j]].append(simpful.FuzzySet(points, term=f"t{i}"))
         formula = "".join(f"+({s!r})*({name})" for s, name in zip(slopes, names, strict=True) if s)
         system.set_output_function(f"f{i}", f"{intercept}{formula}")
         premise = " AND ".join(f"({names[j]} IS t{i})" for j, _ in sets)
-        system.add_rules([f"IF {premise} THEN (y IS f{i}) WEIGHT {weight:.17f}"])
+        system.add_rules([f"IF {premise} THEN (y IS f{i})"])
     for name, sets in terms.items():
         if sets:
             system.add_linguistic_variable(name, simpful.LinguisticVariable(sets))

@@ -11,6 +11,7 @@ from fuzzyrepro.learn.storage import Fields
 
 NUMBER, MISSING = -2, -1  # kinds of input; from 0 up, the kind is a category's code
 _QUANTILES = [0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98]
+_TILE = 128  # rows that stay in the cache while their columns are copied
 _GRID = 2.0**18
 
 
@@ -18,11 +19,15 @@ _GRID = 2.0**18
 def _encode(
     matrix: np.ndarray, sources: np.ndarray, kinds: np.ndarray, limits: np.ndarray, x: np.ndarray
 ) -> None:
+    for start in range(0, len(matrix), _TILE):
+        tile = matrix[start : start + _TILE]
+        for j in range(len(sources)):
+            row, source = x[j][start:], np.uint64(sources[j])  # unsigned indices are faster
+            for p in range(len(tile)):
+                row[p] = tile[p, source]
     for j in range(len(sources)):
-        row, source, kind = x[j], sources[j], kinds[j]
+        row, kind = x[j], kinds[j]
         low, fill, high = limits[j, 0], limits[j, 1], limits[j, 2]
-        for p in range(len(row)):
-            row[p] = matrix[p, source]
         if kind == NUMBER:
             for p in range(len(row)):
                 row[p] = fill if np.isnan(row[p]) else min(max(row[p], low), high)

@@ -51,6 +51,12 @@ def regression_tables():
         "solder": in_r_package("rpart", "solder.balance", "skips"),
         "Computers": in_r_package("Ecdat", "Computers", "price"),
         "Diamond": in_r_package("Ecdat", "Diamond", "price"),
+        "Prestige": in_r_package("carData", "Prestige", "prestige", "census"),
+        "Ornstein": in_r_package("carData", "Ornstein", "interlocks"),
+        "crabs": in_r_package("MASS", "crabs", "BD", "index"),
+        "Rabbit": in_r_package("MASS", "Rabbit", "BPchange", "Run"),
+        "teaching ratings": in_r_package("AER", "TeachingRatings", "eval", "prof"),
+        "Galton": in_r_package("mosaicData", "Galton", "height", "family"),
     }
 
 

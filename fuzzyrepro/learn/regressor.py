@@ -79,6 +79,10 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
     10,000 random rows and differ in at most 24 inputs. They are then adjusted on all the rows,
     or on a random 25 million cells of a larger table.
 
+    On a table of 50 to 1,000 rows and up to 100 inputs, boosted trees may clearly beat the rules
+    in that cross-validation. The trees then label 800 made-up rows, each a mix of two training
+    rows, and the rules learn from those too. The trees are no part of the model.
+
     Examples
     --------
     >>> X = np.linspace(-1, 1, 200)[:, None]
@@ -117,7 +121,7 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
             x, crisp = inputs.encode(matrix)[:, :-1], inputs.kinds != NUMBER
             del matrix
             mean, unit = standardise(x, crisp)
-            genes = learn_rules(x, y, crisp, max_rules, order, self.tuner, rng)
+            genes = learn_rules(x, y, crisp, inputs.sources, max_rules, order, self.tuner, rng)
 
         centers, sharpness, log_weights, slopes, outputs = parts(genes)  # to the table's units
         centers, sharpness = mean + centers * unit, sharpness / unit

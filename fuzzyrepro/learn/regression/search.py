@@ -113,7 +113,7 @@ class RuleSearch:
             fit, _ = self._descend(self._with_new_rule(fit), 8)
         return self._descend(fit.genes, 30)
 
-    def tune_memetic(self) -> None:
+    def tune_memetic(self, briefly: bool) -> None:
         """Mutate and descend, again and again.
 
         A lineage soon settles on one layout of the rules. So where the budget allows, several
@@ -126,7 +126,8 @@ class RuleSearch:
         if self.prior.variances[:-2].max() < 0.01 * self.prior.noise:  # give slopes another chance
             self.prior = self.prior.reopened(self.prior.noise + y.var())
 
-        budget = max(min(60 + len(y) // 20, _EFFORT // self.fit.genes.size), 16)
+        affordable = 0 if briefly else _EFFORT // self.fit.genes.size
+        budget = max(min(60 + len(y) // 20, affordable), 16)
         rounds = 1 + min(budget // _ROUND, 2)
         lineages = [(self.fit, self.prior.cost(self.fit))]
         lineages += [self._rival() for _ in range(2 ** (rounds - 1) - 1)]

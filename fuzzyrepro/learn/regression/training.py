@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
 
 from fuzzyrepro.learn.regression.linear import Line, fit_line
 from fuzzyrepro.learn.regression.search import DEFAULT_FIRING, RuleSearch
+from fuzzyrepro.learn.regression.teacher import trees_do_better, with_made_up_rows
 from fuzzyrepro.tuning.descent import Descent, blank_genes, parts
 
 SEARCH_ROWS = 10_000  # on which rules are sought; all the rows then adjust them
@@ -14,6 +16,7 @@ ACTIVE_INPUTS = 24  # in which rules may differ; the others keep the linear fit'
 _FOLDS = 3
 _ROWS_PER_GENE = 50
 _SPARE = 4  # rules that may be tuned besides, and are dropped again unless they earn their place
+_TAUGHT = 8  # rules that the made-up rows support
 _PATIENCE = 3  # further rules that are tried after the best count so far
 
 
@@ -21,8 +24,6 @@ def _active_inputs(x: np.ndarray, y: np.ndarray, line: Line) -> np.ndarray:
     """Return the inputs that matter most to the linear fit, or to trees on its residuals."""
     if x.shape[1] <= ACTIVE_INPUTS:
         return np.arange(x.shape[1])
-    from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and seldom needed
-
     trees = ExtraTreesRegressor(12, max_leaf_nodes=24, min_samples_leaf=5, random_state=0)
     effects = np.abs(line.slopes) * x.std(axis=0)
     importance = trees.fit(x, y - line(x)).feature_importances_ + effects / (effects.sum() or 1)
@@ -49,13 +50,15 @@ class _Attempt:
         return held_out.fit(self.search.fit.genes).residuals ** 2
 
 
+def _folds(rows: int) -> list[np.ndarray]:
+    return [np.arange(rows) % _FOLDS == k for k in range(_FOLDS)]
+
+
 def _rule_count(
     x: np.ndarray, y: np.ndarray, attempt_on: Callable[..., _Attempt], most: int
-) -> int:
-    """Return the number of rules that cross-validates best, at a small charge for each."""
-    if len(y) < 2 * _FOLDS or most == 1:
-        return 1
-    folds = [np.arange(len(y)) % _FOLDS == k for k in range(_FOLDS)]
+) -> tuple[int, float]:
+    """Return the number of rules that cross-validates best at a small charge, and its error."""
+    folds = _folds(len(y))
     attempts = [attempt_on(x[~held], y[~held]) for held in folds]
 
     def errors() -> np.ndarray:
@@ -75,24 +78,33 @@ def _rule_count(
             best, lowest = count, charged
     # Growth is noisy, and tuning makes use of spare rules that have rows enough not to overfit.
     supported = len(y) // (_ROWS_PER_GENE * attempts[0].search.fit.genes.shape[1])
-    return max(best, min(best + _SPARE, supported, most)) if best > 1 else 1
+    return (max(best, min(best + _SPARE, supported, most)) if best > 1 else 1), lowest
 
 
 def learn_rules(
     x: np.ndarray,
     y: np.ndarray,
     crisp: np.ndarray,
+    sources: np.ndarray,
     max_rules: int,
     order: int,
     tuner: str,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Return the genes of the rules and then of the default rule. Rows are in random order."""
+    """Return the genes of the rules and then of the default rule.
+
+    The rows are in random order, and `sources` gives the table's column for each input.
+    """
     m = x.shape[1]
     if m == 0:
         return np.tile([0.0, y.mean()], (2, 1))
     attempt_on = partial(_Attempt, crisp=crisp, order=order, rng=rng)
-    count = _rule_count(x[:SEARCH_ROWS], y[:SEARCH_ROWS], attempt_on, max_rules)
+    count, taught = 1, False
+    if len(y) >= 2 * _FOLDS and max_rules > 1:
+        count, error = _rule_count(x[:SEARCH_ROWS], y[:SEARCH_ROWS], attempt_on, max_rules)
+        if taught := trees_do_better(x, y, _folds(len(y)), error):
+            x, y = with_made_up_rows(x, y, sources, rng)
+            count = max(count, min(max_rules, _TAUGHT))
     attempt = attempt_on(x, y)
     search, line, active = attempt.search, attempt.line, attempt.active
     learned = search.fit.genes
@@ -100,7 +112,7 @@ def learn_rules(
         for _ in range(count - 1):
             search.grow()
         if tuner == "memetic":
-            search.tune_memetic()
+            search.tune_memetic(briefly=taught)
         else:
             search.tune_without_derivatives(tuner)
         search.prune()

@@ -1,0 +1,53 @@
+"""Let boosted trees teach the rules, on a small table that trees predict better.
+
+Few rows leave holes, and rules with steps or many categories go astray in them. So rows are made
+up to fill the holes, and boosted trees label them, as in Bucilă, Caruana and Niculescu-Mizil,
+"Model compression" (2006). Only the rules are kept.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+MADE_UP_ROWS = 800
+_MIN_ROWS, _MAX_ROWS = 50, 1_000
+_MAX_INPUTS = 100
+_TREE_LAG = 2  # one tree's squared error over the rules', past which no teacher is tried
+_LEAD = 0.9  # the teacher's squared error over the rules', below which it teaches
+
+
+def _teacher() -> GradientBoostingRegressor:
+    return GradientBoostingRegressor(
+        n_estimators=50, learning_rate=0.2, max_depth=4, subsample=0.6, random_state=0
+    )
+
+
+def _error(model: Any, x: np.ndarray, y: np.ndarray, folds: list[np.ndarray]) -> float:
+    residuals = [model.fit(x[~held], y[~held]).predict(x[held]) - y[held] for held in folds]
+    return float(np.mean(np.concatenate(residuals) ** 2))
+
+
+def trees_do_better(
+    x: np.ndarray, y: np.ndarray, folds: list[np.ndarray], error_of_rules: float
+) -> bool:
+    """Is the table small, and do boosted trees clearly beat the rules on the same folds?"""
+    tree = DecisionTreeRegressor(max_leaf_nodes=25, random_state=0)
+    return (
+        _MIN_ROWS <= len(x) <= _MAX_ROWS
+        and x.shape[1] <= _MAX_INPUTS
+        and _error(tree, x, y, folds) < _TREE_LAG * error_of_rules
+        and _error(_teacher(), x, y, folds) < _LEAD * error_of_rules
+    )
+
+
+def with_made_up_rows(
+    x: np.ndarray, y: np.ndarray, sources: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add uniform crossovers of two rows each. Inputs from one `source` column stay together."""
+    first = x[np.arange(MADE_UP_ROWS) % len(x)]
+    second = x[rng.integers(len(x), size=MADE_UP_ROWS)]
+    swapped = rng.random((MADE_UP_ROWS, sources.max() + 1)) < 0.5
+    made_up = np.where(swapped[:, sources], second, first)
+    return np.vstack([x, made_up]), np.append(y, _teacher().fit(x, y).predict(made_up))

@@ -43,9 +43,10 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
     """Predict a number with a few fuzzy rules, each of which has a formula of its own.
 
     Starting from a linear fit, it splits one rule after another for as long as cross-validation
-    on the training rows improves, and then tunes the rules. A rule has at most four conditions,
-    and a weight that says how far it prevails where others fire too. ``print(model)`` gives the
-    whole model.
+    on the training rows improves, and then tunes the rules. If they overshoot on the held-out
+    rows, they are drawn back towards the linear fit. A rule has at most four conditions, and a
+    weight that says how far it prevails where others fire too. ``print(model)`` gives the whole
+    model.
 
     The linear fit stays as a default rule that always fires at 0.001, so it answers where no
     other rule does. Predictions stay within the target's training range, widened by half its

@@ -267,3 +267,16 @@ def test_tables_past_the_limits(X, cause):
         refused.fit(X, [0, 1])
     with pytest.raises(NotFittedError):
         refused.predict(X)
+
+
+@pytest.mark.parametrize(("overshoot", "trust"), [(1.6, 0.625), (1.02, 1), (0.5, 1)])
+def test_rules_that_overshoot_are_drawn_back(overshoot, trust):
+    of_line = np.array([1.0, -2, 3])
+    assert training._trust(of_line, of_line - overshoot * of_line) == pytest.approx(trust)
+
+
+def test_half_the_trust_gives_half_the_bend(monkeypatch):
+    X, y = bent(400, 0)
+    monkeypatch.setattr(training, "_rehearse", lambda *_: training._Plan(rules=2, trust=0.5))
+    halfway = (y + LinearRegression().fit(X, y).predict(X)) / 2
+    assert rmse(halfway, TakagiSugenoRegressor().fit(X, y).predict(X)) < 0.03  # the noise: 0.025

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
@@ -17,6 +18,7 @@ _FOLDS = 3
 _ROWS_PER_GENE = 50
 _SPARE = 4  # rules that may be tuned besides, and are dropped again unless they earn their place
 _TAUGHT = 8  # rules that the made-up rows support
+_NEARLY_ALL = 0.95  # from this trust up, rules that were only grown say nothing against tuned ones
 _PATIENCE = 3  # further rules that are tried after the best count so far
 
 
@@ -31,54 +33,84 @@ def _active_inputs(x: np.ndarray, y: np.ndarray, line: Line) -> np.ndarray:
 
 
 class _Attempt:
-    """A linear fit to some samples, and a search for rules that improve on it."""
+    """A linear fit to some samples, and a search for rules that improve on it.
+
+    The rules fit the share `trust` of what the line leaves over.
+    """
 
     def __init__(
-        self, x: np.ndarray, y: np.ndarray, crisp: np.ndarray, order: int, rng: np.random.Generator
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        crisp: np.ndarray,
+        order: int,
+        rng: np.random.Generator,
+        trust: float = 1.0,
     ) -> None:
         self.line = fit_line(x, y) if order else Line(np.zeros(x.shape[1]), y.mean(), y.var())
         x, y = x[:SEARCH_ROWS], y[:SEARCH_ROWS]
-        self.active = _active_inputs(x, y, self.line)
+        self.active, self.trust = _active_inputs(x, y, self.line), trust
         self.search = RuleSearch(*self.leftover(x, y), crisp[self.active], order, rng)
 
     def leftover(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return samples as the rules see them."""
-        return x if len(self.active) == x.shape[1] else x[:, self.active], y - self.line(x)
+        active = x if len(self.active) == x.shape[1] else x[:, self.active]
+        return active, self.trust * (y - self.line(x))
 
-    def squared_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        held_out = Descent(*self.leftover(x, y), DEFAULT_FIRING)
-        return held_out.fit(self.search.fit.genes).residuals ** 2
-
-
-def _folds(rows: int) -> list[np.ndarray]:
-    return [np.arange(rows) % _FOLDS == k for k in range(_FOLDS)]
+    def residuals(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return Descent(*self.leftover(x, y), DEFAULT_FIRING).fit(self.search.fit.genes).residuals
 
 
-def _rule_count(
+class _Plan(NamedTuple):
+    """How many rules to grow, how far to trust them, and whether trees are to teach them."""
+
+    rules: int = 1
+    trust: float = 1.0
+    taught: bool = False
+
+
+def _trust(of_line: np.ndarray, of_rules: np.ndarray) -> float:
+    """Return the share of the rules' correction to the line that is best on held-out rows.
+
+    Rules that fit some noise correct too much; see Copas, "Regression, prediction and
+    shrinkage" (1983).
+    """
+    correction = of_line - of_rules
+    share = float(of_line @ correction / (correction @ correction))
+    return share if share < _NEARLY_ALL else 1.0
+
+
+def _rehearse(
     x: np.ndarray, y: np.ndarray, attempt_on: Callable[..., _Attempt], most: int
-) -> tuple[int, float]:
-    """Return the number of rules that cross-validates best at a small charge, and its error."""
-    folds = _folds(len(y))
+) -> _Plan:
+    """Find the number of rules that cross-validates best, at a small charge for each."""
+    if len(y) < 2 * _FOLDS or most == 1:
+        return _Plan()
+    folds = [np.arange(len(y)) % _FOLDS == k for k in range(_FOLDS)]
     attempts = [attempt_on(x[~held], y[~held]) for held in folds]
 
-    def errors() -> np.ndarray:
+    def residuals() -> np.ndarray:
         pairs = zip(attempts, folds, strict=True)
-        return np.concatenate([one.squared_errors(x[held], y[held]) for one, held in pairs])
+        return np.concatenate([one.residuals(x[held], y[held]) for one, held in pairs])
 
-    of_one_rule = errors()
-    best, lowest = 1, of_one_rule.mean()
+    of_line = residuals()
+    best, lowest = _Plan(), np.mean(of_line**2)
     for count in range(2, most + 1):
-        if count > best + _PATIENCE or lowest < 1e-9:
+        if count > best.rules + _PATIENCE or lowest < 1e-9:
             break
         for attempt in attempts:
             attempt.search.grow()
-        gains = of_one_rule - (now := errors())
-        charged = now.mean() * (1 + 2 / len(y)) ** (count - 1)
+        gains = of_line**2 - (now := residuals()) ** 2
+        charged = np.mean(now**2) * (1 + 2 / len(y)) ** (count - 1)
         if charged < lowest and gains.mean() > 0.5 * gains.std() / np.sqrt(len(y)):
-            best, lowest = count, charged
+            best, lowest = _Plan(count, _trust(of_line, now)), charged
+    if trees_do_better(x, y, folds, lowest):
+        return _Plan(max(best.rules, min(_TAUGHT, most)), taught=True)
+    if best.rules == 1:
+        return best
     # Growth is noisy, and tuning makes use of spare rules that have rows enough not to overfit.
     supported = len(y) // (_ROWS_PER_GENE * attempts[0].search.fit.genes.shape[1])
-    return (max(best, min(best + _SPARE, supported, most)) if best > 1 else 1), lowest
+    return best._replace(rules=max(best.rules, min(best.rules + _SPARE, supported, most)))
 
 
 def learn_rules(
@@ -99,13 +131,10 @@ def learn_rules(
     if m == 0:
         return np.tile([0.0, y.mean()], (2, 1))
     attempt_on = partial(_Attempt, crisp=crisp, order=order, rng=rng)
-    count, taught = 1, False
-    if len(y) >= 2 * _FOLDS and max_rules > 1:
-        count, error = _rule_count(x[:SEARCH_ROWS], y[:SEARCH_ROWS], attempt_on, max_rules)
-        if taught := trees_do_better(x, y, _folds(len(y)), error):
-            x, y = with_made_up_rows(x, y, sources, rng)
-            count = max(count, min(max_rules, _TAUGHT))
-    attempt = attempt_on(x, y)
+    count, trust, taught = _rehearse(x[:SEARCH_ROWS], y[:SEARCH_ROWS], attempt_on, max_rules)
+    if taught:
+        x, y = with_made_up_rows(x, y, sources, rng)
+    attempt = attempt_on(x, y, trust=trust)
     search, line, active = attempt.search, attempt.line, attempt.active
     learned = search.fit.genes
     if count > 1:

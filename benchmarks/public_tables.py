@@ -57,6 +57,12 @@ def regression_tables():
         "Rabbit": in_r_package("MASS", "Rabbit", "BPchange", "Run"),
         "teaching ratings": in_r_package("AER", "TeachingRatings", "eval", "prof"),
         "Galton": in_r_package("mosaicData", "Galton", "height", "family"),
+        "tips": in_r_package("reshape2", "tips", "tip"),
+        "rail trail": in_r_package("mosaicData", "RailTrail", "volume"),
+        "Saratoga houses": in_r_package("mosaicData", "SaratogaHouses", "price"),
+        "anorexia": in_r_package("MASS", "anorexia", "Postwt"),
+        "athletes": in_r_package("DAAG", "ais", "pcBfat"),
+        "Ericksen": in_r_package("carData", "Ericksen", "undercount"),
     }
 
 

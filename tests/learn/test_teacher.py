@@ -45,7 +45,17 @@ def test_trees_teach_only_where_they_beat_a_line_on_a_small_table(rows, shape, t
     y = shape(x[:, 0]) + rng.normal(0, 0.1, rows)
     line = np.polynomial.Polynomial.fit(x[:, 0], y, 1)
     folds = [np.arange(rows) % 3 == k for k in range(3)]
-    assert trees_do_better(x, y, folds, np.mean((line(x[:, 0]) - y) ** 2)) == taught
+    of_line = np.concatenate([(y - line(x[:, 0]))[held] for held in folds])
+    assert trees_do_better(x, y, folds, of_line) == taught
+
+
+def test_a_lead_on_one_row_is_no_reason_to_teach():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(200, 3)), rng.normal(size=200)
+    folds = [np.arange(200) % 3 == k for k in range(3)]
+    of_rules = np.concatenate([y[held] for held in folds])
+    of_rules[0] = 30
+    assert not trees_do_better(x, y, folds, of_rules)
 
 
 @settings(derandomize=True, deadline=None, max_examples=10)

@@ -15,7 +15,8 @@ MADE_UP_ROWS = 800
 _MIN_ROWS, _MAX_ROWS = 50, 1_000
 _MAX_INPUTS = 100
 _TREE_LAG = 2  # one tree's squared error over the rules', past which no teacher is tried
-_LEAD = 0.9  # the teacher's squared error over the rules', below which it teaches
+_LEAD = 0.9  # the teacher's squared error over the rules', below which it may teach
+_STANDARD_ERRORS = 1.25  # by which its mean absolute error must be lower too
 
 
 def _teacher() -> GradientBoostingRegressor:
@@ -24,22 +25,23 @@ def _teacher() -> GradientBoostingRegressor:
     )
 
 
-def _error(model: Any, x: np.ndarray, y: np.ndarray, folds: list[np.ndarray]) -> float:
-    residuals = [model.fit(x[~held], y[~held]).predict(x[held]) - y[held] for held in folds]
-    return float(np.mean(np.concatenate(residuals) ** 2))
+def _residuals(model: Any, x: np.ndarray, y: np.ndarray, folds: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([y[k] - model.fit(x[~k], y[~k]).predict(x[k]) for k in folds])
 
 
 def trees_do_better(
-    x: np.ndarray, y: np.ndarray, folds: list[np.ndarray], error_of_rules: float
+    x: np.ndarray, y: np.ndarray, folds: list[np.ndarray], of_rules: np.ndarray
 ) -> bool:
-    """Is the table small, and do boosted trees clearly beat the rules on the same folds?"""
-    tree = DecisionTreeRegressor(max_leaf_nodes=25, random_state=0)
-    return (
-        _MIN_ROWS <= len(x) <= _MAX_ROWS
-        and x.shape[1] <= _MAX_INPUTS
-        and _error(tree, x, y, folds) < _TREE_LAG * error_of_rules
-        and _error(_teacher(), x, y, folds) < _LEAD * error_of_rules
-    )
+    """Is the table small, and do boosted trees clearly beat the rules' residuals on the folds?"""
+    if not _MIN_ROWS <= len(x) <= _MAX_ROWS or x.shape[1] > _MAX_INPUTS:
+        return False
+    of_tree = _residuals(DecisionTreeRegressor(max_leaf_nodes=25, random_state=0), x, y, folds)
+    if of_tree @ of_tree >= _TREE_LAG * (of_rules @ of_rules):
+        return False
+    of_teacher = _residuals(_teacher(), x, y, folds)
+    gains = np.abs(of_rules) - np.abs(of_teacher)  # unlike squares, not ruled by a few lucky rows
+    steady = gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(y))
+    return bool(steady and of_teacher @ of_teacher < _LEAD * (of_rules @ of_rules))
 
 
 def with_made_up_rows(

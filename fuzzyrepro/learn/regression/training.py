@@ -93,24 +93,24 @@ def _rehearse(
         pairs = zip(attempts, folds, strict=True)
         return np.concatenate([one.residuals(x[held], y[held]) for one, held in pairs])
 
-    of_line = residuals()
-    best, lowest = _Plan(), np.mean(of_line**2)
+    of_line = of_best = residuals()
+    best, lowest = 1, np.mean(of_line**2)
     for count in range(2, most + 1):
-        if count > best.rules + _PATIENCE or lowest < 1e-9:
+        if count > best + _PATIENCE or lowest < 1e-9:
             break
         for attempt in attempts:
             attempt.search.grow()
         gains = of_line**2 - (now := residuals()) ** 2
         charged = np.mean(now**2) * (1 + 2 / len(y)) ** (count - 1)
         if charged < lowest and gains.mean() > 0.5 * gains.std() / np.sqrt(len(y)):
-            best, lowest = _Plan(count, _trust(of_line, now)), charged
-    if trees_do_better(x, y, folds, lowest):
-        return _Plan(max(best.rules, min(_TAUGHT, most)), taught=True)
-    if best.rules == 1:
-        return best
+            best, lowest, of_best = count, charged, now
+    if trees_do_better(x, y, folds, of_best):
+        return _Plan(max(best, min(_TAUGHT, most)), taught=True)
+    if best == 1:
+        return _Plan()
     # Growth is noisy, and tuning makes use of spare rules that have rows enough not to overfit.
     supported = len(y) // (_ROWS_PER_GENE * attempts[0].search.fit.genes.shape[1])
-    return best._replace(rules=max(best.rules, min(best.rules + _SPARE, supported, most)))
+    return _Plan(max(best, min(best + _SPARE, supported, most)), _trust(of_line, of_best))
 
 
 def learn_rules(

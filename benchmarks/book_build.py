@@ -52,7 +52,7 @@ def help_text():
     subprocess.run([*COMMAND, "--help"], check=True, capture_output=True)
 
 
-report.add("fuzzyrepro --help", sorted(seconds(help_text) for _ in range(5))[2], "s", at_most=0.3)
+report.add("Printing the help", sorted(seconds(help_text) for _ in range(5))[2], "s", at_most=0.3)
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()  # name one to keep the books

@@ -19,8 +19,9 @@ def candidates_for(X, labels):
     return Candidates(matrix, labels, columns)
 
 
-def three_rules():
+def three_rules(jitter=0.0):
     X, y = datasets.vehicle()
+    X = X + np.random.default_rng(0).uniform(-jitter, jitter, X.shape)
     labels = np.unique(y, return_inverse=True)[1]
     draft = Draft(candidates_for(X, labels), labels, 4)
     for _ in range(3):
@@ -85,14 +86,17 @@ def test_improving_rules_lowers_the_cost_that_a_fresh_evaluation_gives():
 
 
 def test_the_shift_cost_starts_at_the_drafts_and_has_the_gradient_of_finite_differences():
-    draft, _ = three_rules()
+    draft, _ = three_rules(jitter=0.5)  # many rows on one value would put a kink in the cost
     cost = ShiftCost(draft)
     ridge = draft.ridges() @ (draft.weights**2).sum(axis=1) / 2
     assert cost(np.zeros(cost.size))[0] == pytest.approx(draft.loss + ridge, abs=0.01)
-    at = np.random.default_rng(0).normal(0, 1.5, cost.size)  # far enough for peaks to swap
+    at = np.random.default_rng(0).normal(0, 0.5, cost.size)
+    k = cost.ends[0].min()  # a peak that a ramp ends on is sent well past the next one
+    distance = (cost.peaks[k + 1] - cost.peaks[k]) / cost.gaps[k]
+    at[k - len(cost.peaks)] = (distance + 0.5) / cost.step
     assert (np.diff(cost.unpack(at)[3]) < 0).any()
     slopes = [(cost(at + h)[0] - cost(at - h)[0]) / 0.02 for h in 0.01 * np.eye(cost.size)]
-    np.testing.assert_allclose(cost(at)[1], slopes, rtol=0.03, atol=0.1)
+    assert np.linalg.norm(cost(at)[1] - slopes) < 0.05 * np.linalg.norm(slopes)
 
 
 def test_shifted_peaks_lower_the_cost_and_lie_on_the_columns_values():

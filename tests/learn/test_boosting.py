@@ -19,9 +19,8 @@ def candidates_for(X, labels):
     return Candidates(matrix, labels, columns)
 
 
-def three_rules(jitter=0.0):
+def three_rules():
     X, y = datasets.vehicle()
-    X = X + np.random.default_rng(0).uniform(-jitter, jitter, X.shape)
     labels = np.unique(y, return_inverse=True)[1]
     draft = Draft(candidates_for(X, labels), labels, 4)
     for _ in range(3):
@@ -86,17 +85,22 @@ def test_improving_rules_lowers_the_cost_that_a_fresh_evaluation_gives():
 
 
 def test_the_shift_cost_starts_at_the_drafts_and_has_the_gradient_of_finite_differences():
-    draft, _ = three_rules(jitter=0.5)  # many rows on one value would put a kink in the cost
+    X = np.random.default_rng(1).random((800, 3))
+    labels = (X[:, 0] + X[:, 1] * X[:, 2] > 0.7) + (X[:, 2] > 0.8) * 1
+    draft = Draft(candidates := candidates_for(X, labels), labels, 3)
+    for ramps in ({0: 4, 1: 15}, {1: 6, 2: 27}, {2: 38}):  # a search would differ from CPU to CPU
+        premise = tuple(j * candidates.width + i for j, i in ramps.items())
+        draft = draft.with_rule(premise, np.array([False, True, True]))
     cost = ShiftCost(draft)
     ridge = draft.ridges() @ (draft.weights**2).sum(axis=1) / 2
     assert cost(np.zeros(cost.size))[0] == pytest.approx(draft.loss + ridge, abs=0.01)
     at = np.random.default_rng(0).normal(0, 0.5, cost.size)
-    k = cost.ends[0].min()  # a peak that a ramp ends on is sent well past the next one
+    k = cost.ends[-1].min()  # a peak of the strongest rule is sent well past the next one
     distance = (cost.peaks[k + 1] - cost.peaks[k]) / cost.gaps[k]
     at[k - len(cost.peaks)] = (distance + 0.5) / cost.step
     assert (np.diff(cost.unpack(at)[3]) < 0).any()
     slopes = [(cost(at + h)[0] - cost(at - h)[0]) / 0.02 for h in 0.01 * np.eye(cost.size)]
-    assert np.linalg.norm(cost(at)[1] - slopes) < 0.05 * np.linalg.norm(slopes)
+    np.testing.assert_allclose(cost(at)[1], slopes, rtol=0.03, atol=0.1)
 
 
 def test_shifted_peaks_lower_the_cost_and_lie_on_the_columns_values():

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
 from fuzzyrepro.learn.regression.linear import Line, fit_line
 from fuzzyrepro.learn.regression.search import DEFAULT_FIRING, RuleSearch
@@ -26,6 +25,8 @@ def _active_inputs(x: np.ndarray, y: np.ndarray, line: Line) -> np.ndarray:
     """Return the inputs that matter most to the linear fit, or to trees on its residuals."""
     if x.shape[1] <= ACTIVE_INPUTS:
         return np.arange(x.shape[1])
+    from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and seldom needed
+
     trees = ExtraTreesRegressor(12, max_leaf_nodes=24, min_samples_leaf=5, random_state=0)
     effects = np.abs(line.slopes) * x.std(axis=0)
     importance = trees.fit(x, y - line(x)).feature_importances_ + effects / (effects.sum() or 1)

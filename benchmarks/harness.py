@@ -48,7 +48,7 @@ def process_peak_gb():
 
 
 def machine():
-    from fuzzyrepro.study.build.provenance import cpu_name  # kept out of the measured processes
+    from fuzzyrepro_book.build.provenance import cpu_name  # kept out of the measured processes
 
     system = f"{platform.system()}, Python {platform.python_version()}"
     return f"{cpu_name()}, {psutil.cpu_count()} cores, {system}"

@@ -5,9 +5,9 @@ import statistics
 from harness import Report, seconds
 
 from fuzzyrepro import cluster, master_slave, pollination
-from fuzzyrepro.study.populations import problems
-from fuzzyrepro.study.populations.efficiency import efficiency, seconds_per_evaluation
-from fuzzyrepro.study.populations.pace import Slowed, Waiting
+from fuzzyrepro_book.second_paper import problems
+from fuzzyrepro_book.second_paper.efficiency import efficiency, seconds_per_evaluation
+from fuzzyrepro_book.second_paper.timed_fitness import Slowed, Waiting
 
 REPEATS = 3
 

@@ -98,7 +98,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 
 
 def _build(options: argparse.Namespace) -> None:
-    from fuzzyrepro.study.build.book import build
+    from fuzzyrepro_book.build.book import build
 
     build(
         options.source,
@@ -113,7 +113,7 @@ def _build(options: argparse.Namespace) -> None:
 
 
 def _init(options: argparse.Namespace) -> None:
-    from fuzzyrepro.study.build.source import init
+    from fuzzyrepro_book.build.source import init
 
     init(Path(options.folder).expanduser())
     print(f"Copied the book to {options.folder}. Run `fuzzyrepro build` there.", file=sys.stderr)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from fuzzyrepro.cli import main
-from fuzzyrepro.study.build.source import find_source, packaged_source
+from fuzzyrepro_book.build.source import find_source, packaged_source
 
 
 def test_help_loads_no_heavy_library():

@@ -13,7 +13,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from fuzzyrepro._cells import MISSING_MARKS, find_column, meant_as_numbers, name_key, parse_numbers
+from fuzzyrepro.learn.tables.cells import (
+    MISSING_MARKS,
+    find_column,
+    meant_as_numbers,
+    name_key,
+    parse_numbers,
+)
 
 _BLOCK = 2_048  # rows
 MAX_CATEGORIES = 50  # the commonest are kept

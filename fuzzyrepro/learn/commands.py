@@ -82,9 +82,9 @@ def predict(args: argparse.Namespace) -> None:
     """Write the predictions of a saved model as CSV."""
     import pandas as pd
 
-    from fuzzyrepro._sheet import read_sheet
     from fuzzyrepro.learn.storage import load
-    from fuzzyrepro.tables import Table
+    from fuzzyrepro.learn.tables.reader import Table
+    from fuzzyrepro.learn.tables.sheet import read_sheet
 
     if args.out and Path(args.out).suffix.lower() in (".xlsx", ".xls", ".tsv"):
         raise ValueError(f"--out writes CSV, so {args.out} would mislead; end its name in .csv")

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrepro import datasets
-from fuzzyrepro._cells import DIGITS, MISSING_MARKS, name_key
 from fuzzyrepro._checks import one_of
-from fuzzyrepro._sheet import read_sheet
-from fuzzyrepro.tables import Table
+from fuzzyrepro.learn.tables.cells import DIGITS, MISSING_MARKS, name_key
+from fuzzyrepro.learn.tables.reader import Table
+from fuzzyrepro.learn.tables.sheet import read_sheet
 
 TASKS = ("classification", "regression")
 _FEW = 10  # distinct values

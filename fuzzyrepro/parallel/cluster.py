@@ -53,29 +53,36 @@ def cluster(engines: int = 4) -> Iterator[ipyparallel.Client]:
         to its `connection_file`.
     """
     engines = whole_number("engines", engines, high=MAX_ENGINES)
-    folder = Path(tempfile.mkdtemp(prefix="fuzzyrepro-cluster-"))  # private; the keeper removes it
+    folder = Path(tempfile.mkdtemp(prefix="fuzzyrepro-cluster-"))  # private; the owner removes it
     file = folder / "security" / "ipcontroller-client.json"
     # Engines import what this process can, such as a module beside the user's script.
     import_path = os.pathsep.join(os.fspath(Path(entry).absolute()) for entry in sys.path)
     inherited = {name: value for name, value in os.environ.items() if name != "IPP_CONNECTION_INFO"}
     with ExitStack() as stack:
         log = stack.enter_context(tempfile.TemporaryFile())
-        keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fuzzyrepro.parallel.keeper", str(folder), str(engines)],
+        owner = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "fuzzyrepro.parallel.cluster_owner",
+                str(folder),
+                str(engines),
+            ],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             env={**inherited, **ONE_THREAD, "PYTHONPATH": import_path, "IPYTHONDIR": str(folder)},
-            # Ctrl-C must not reach the keeper before it has cleaned up.
+            # Ctrl-C must not reach the owner before it has cleaned up.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        stack.callback(keeper.communicate, b"\n")
+        stack.callback(owner.communicate, b"\n")
         deadline = time.monotonic() + START_SECONDS
 
         def wait_until(ready: Callable[[], bool]) -> None:
             while not ready():
-                ended = keeper.poll() is not None or (folder / "engine-ended").exists()
+                ended = owner.poll() is not None or (folder / "engine-ended").exists()
                 if ended or time.monotonic() > deadline:
                     log.seek(0)
                     output = log.read().decode(errors="replace")[-2000:]

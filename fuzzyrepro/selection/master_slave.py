@@ -10,8 +10,8 @@ import numpy as np
 from fuzzyrepro._checks import Seed
 from fuzzyrepro.parallel.links import Links
 from fuzzyrepro.result import Result
+from fuzzyrepro.selection.evolution import evolve, run, shares
 from fuzzyrepro.selection.logbook import Logbook
-from fuzzyrepro.selection.model import evolve, run, shares
 from fuzzyrepro.selection.plan import Evaluate, Plan, make_plan
 from fuzzyrepro.selection.population import Group, Population
 

@@ -1,1 +1,1 @@
-"""Repeated runs, claims, figures and the build."""
+"""For a study of your own: repeated runs, verdicts on claims, figures and chapters."""

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import Seed, generator, whole_number
 from fuzzyrepro.parallel.tasks import run_tasks
 from fuzzyrepro.study.measures import first_tenth
-from fuzzyrepro.tuning.meter import BudgetSpent, Cost, Meter
-from fuzzyrepro.tuning.search import check_cost, read_bounds
+from fuzzyrepro.tuning.box_search import check_cost, read_bounds
+from fuzzyrepro.tuning.budget import BudgetSpent, Cost, Meter
 
 if TYPE_CHECKING:
     import pandas as pd

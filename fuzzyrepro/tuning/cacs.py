@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import Seed, generator, one_of
 from fuzzyrepro._jit import jit
 from fuzzyrepro.result import Result
-from fuzzyrepro.tuning.meter import Cost
-from fuzzyrepro.tuning.search import BEST, EVALS, MAX_VALUES, Search, evaluate, keep_best
+from fuzzyrepro.tuning.box_search import BEST, EVALS, MAX_VALUES, Search, evaluate, keep_best
+from fuzzyrepro.tuning.budget import Cost
 
 
 def cacs(

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from fuzzyrepro._checks import Seed, generator, whole_number
 from fuzzyrepro.result import Result
+from fuzzyrepro.tuning.box_search import read_bounds
+from fuzzyrepro.tuning.budget import report, unwrap
 from fuzzyrepro.tuning.descent import Descent, Fit, one_thread, parts
-from fuzzyrepro.tuning.meter import report, unwrap
 from fuzzyrepro.tuning.problem import TuningProblem
-from fuzzyrepro.tuning.search import read_bounds
 
 MAX_PARAMETERS = 5_000
 MAX_ACTIVATIONS = 50_000_000

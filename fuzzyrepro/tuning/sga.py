@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import Seed, fraction, generator, one_of, whole_number
 from fuzzyrepro._jit import jit
 from fuzzyrepro.result import Result
-from fuzzyrepro.tuning.meter import Cost
+from fuzzyrepro.tuning.box_search import EVALS, Search, evaluate, keep_best
+from fuzzyrepro.tuning.budget import Cost
 from fuzzyrepro.tuning.operators import cross, decode, keep_elite, mutate, roulette, tournament
-from fuzzyrepro.tuning.search import EVALS, Search, evaluate, keep_best
 
 
 def sga(

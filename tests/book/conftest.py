@@ -9,8 +9,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from fuzzyrepro.study.build import site
-from fuzzyrepro.study.build.book import build
+from fuzzyrepro_book.build import site
+from fuzzyrepro_book.build.book import build
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "fuzzyrepro"]

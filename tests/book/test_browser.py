@@ -21,8 +21,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from fuzzyrepro import RuleBase, TakagiSugeno, datasets
 from fuzzyrepro.models.partition import Partition
-from fuzzyrepro.study.live.weight import weight_sweep
 from fuzzyrepro.tuning.published import TABLE_1, table_1_model
+from fuzzyrepro_book.live.weight import weight_sweep
 
 AUDIT = Path(__file__).with_name("audit.js").read_text(encoding="utf-8")
 BROWSERS = ["chromium", "chromium-browser", "google-chrome", "chrome"]

@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from fuzzyrepro.study.build import BuildError, schedule
-from fuzzyrepro.study.build.source import LIBRARY
+from fuzzyrepro_book.build import BuildError, schedule
+from fuzzyrepro_book.build.source import LIBRARY
 
 
 @pytest.fixture
@@ -49,6 +49,7 @@ def test_changed_data_parameters_and_code_give_new_numbers(book, no_pages):
 def test_an_edit_to_a_read_only_library_gives_new_numbers(book, tmp_path):
     library = tmp_path / "site" / "fuzzyrepro"
     shutil.copytree(LIBRARY, library)
+    shutil.copytree(LIBRARY.with_name("fuzzyrepro_book"), library.with_name("fuzzyrepro_book"))
     code = "from fuzzyrepro.answer import ANSWER; print('The answer is', ANSWER)"
     book.notebook("total", "", code)
     for answer in ("1", "42"):

@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 
 from fuzzyrepro.cli import main
-from fuzzyrepro.study.build import BuildError
+from fuzzyrepro_book.build import BuildError
 
 
 def wait_until(condition, seconds=120):

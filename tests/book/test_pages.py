@@ -10,9 +10,9 @@ import shutil
 import nbformat
 import pytest
 
-from fuzzyrepro.study.build import benchmarks
-from fuzzyrepro.study.build.pages import substitute
-from fuzzyrepro.study.build.source import packaged_source
+from fuzzyrepro_book.build import benchmarks
+from fuzzyrepro_book.build.pages import substitute
+from fuzzyrepro_book.build.source import packaged_source
 
 NASTY = "<script>*a* $x$ `b` [c](d) {{ e }} | & ~~~"
 CHAPTER = f"""

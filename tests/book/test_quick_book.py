@@ -11,7 +11,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from fuzzyrepro.study.build.folders import read_folder
+from fuzzyrepro_book.build.folders import read_folder
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))

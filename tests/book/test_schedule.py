@@ -6,7 +6,7 @@ import os
 import pytest
 
 from fuzzyrepro.parallel import cluster
-from fuzzyrepro.study.build import BuildError
+from fuzzyrepro_book.build import BuildError
 
 RECORD = """
 import json, os, time

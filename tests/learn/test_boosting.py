@@ -4,13 +4,13 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from fuzzyrepro import FuzzyRuleClassifier, Partition, datasets
-from fuzzyrepro.learn.boosting import training
-from fuzzyrepro.learn.boosting.candidates import Candidates
-from fuzzyrepro.learn.boosting.draft import Draft
-from fuzzyrepro.learn.boosting.peaks import find_jumps, place_peaks, spread
-from fuzzyrepro.learn.boosting.search import best_new_rule, improve_rule
-from fuzzyrepro.learn.boosting.shifting import ShiftCost, shift_peaks
-from fuzzyrepro.learn.clauses import Ramp, membership
+from fuzzyrepro.learn.classifier import training
+from fuzzyrepro.learn.classifier.candidates import Candidates
+from fuzzyrepro.learn.classifier.clauses import Ramp, membership
+from fuzzyrepro.learn.classifier.next_rule import best_new_rule, improve_rule
+from fuzzyrepro.learn.classifier.peaks import find_jumps, place_peaks, spread
+from fuzzyrepro.learn.classifier.rule_list import Draft
+from fuzzyrepro.learn.classifier.shifting import ShiftCost, shift_peaks
 from fuzzyrepro.learn.columns import learn_columns
 
 

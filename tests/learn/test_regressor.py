@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fuzzyrepro import TakagiSugenoRegressor, datasets, load
-from fuzzyrepro.learn.regression import training
+from fuzzyrepro.learn.regressor import training
 
 OPTIONS = [{"order": o, "tuner": t} for o in (0, 1) for t in ("memetic", "cacs", "sga")]
 

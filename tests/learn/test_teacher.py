@@ -7,7 +7,7 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.tree import DecisionTreeRegressor
 
 from fuzzyrepro import TakagiSugenoRegressor
-from fuzzyrepro.learn.regression.teacher import trees_do_better, with_made_up_rows
+from fuzzyrepro.learn.regressor.teacher import trees_do_better, with_made_up_rows
 
 
 def stepped(rows, seed):

@@ -5,8 +5,8 @@ from threading import Lock
 import numpy as np
 import pytest
 
-from fuzzyrepro.parallel.crew import link_address
 from fuzzyrepro.parallel.engines import Profile, with_own_core
+from fuzzyrepro.parallel.linked_run import link_address
 from fuzzyrepro.parallel.tasks import run_tasks
 
 

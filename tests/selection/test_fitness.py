@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzzyrepro import Partition, RuleBase, RuleSelection
-from fuzzyrepro.selection import tiles
+from fuzzyrepro.selection.fitness import vote_layout
 from fuzzyrepro.selection.operators import pack
 
 
@@ -110,6 +110,6 @@ def test_bad_input_is_refused(monkeypatch):
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
-    monkeypatch.setattr(tiles, "MAX_TILES", 1)
+    monkeypatch.setattr(vote_layout, "MAX_TILES", 1)
     with pytest.raises(ValueError, match="limit of 2 GB"):
         RuleSelection(pool, X, y)

@@ -1,1 +1,1 @@
-"""The teaching module: self-checks for the labs, and the student pack."""
+"""The self-check of the labs."""

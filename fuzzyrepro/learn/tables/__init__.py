@@ -1,0 +1,1 @@
+"""Reading users' tables. Start at `reader.py`."""

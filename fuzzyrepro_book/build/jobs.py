@@ -1,0 +1,125 @@
+"""Decide what each notebook runs with, and what its results depend on."""
+
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fuzzyrepro_book.build import BuildError, parameters
+from fuzzyrepro_book.build.folders import digest, read_folder
+from fuzzyrepro_book.build.source import LIBRARY
+
+PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "matplotlib", "ipyparallel")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One notebook, and the values it is to run with."""
+
+    name: str
+    folder: Path  # where it runs
+    notebook: dict[str, Any]
+    defaults: dict[str, Any]
+    overrides: dict[str, Any]
+    key: str  # stands for the notebook's code, the library and the data
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        given = self.defaults | self.overrides
+        return {name: value for name, value in given.items() if name not in parameters.RESERVED}
+
+    @property
+    def settings_key(self) -> str:
+        """Stands for the parameters, and for the content of any file that one names."""
+        files = parameters.named_files(self.parameters, self.folder)
+        return digest(self.parameters, {name: file.read_bytes() for name, file in files.items()})
+
+    @property
+    def uses_cluster(self) -> bool:
+        return "cluster_file" in self.defaults
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether it measures time, so that nothing may run beside it."""
+        return bool(_metadata(self.notebook).get("exclusive"))
+
+
+def versions() -> dict[str, str]:
+    """The versions that can change a result."""
+    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
+
+
+def library_key() -> str:
+    """Stands for the part of the library that notebooks run, and for what it runs on."""
+    unused = ("fuzzyrepro/_book/", "fuzzyrepro_book/build/", "fuzzyrepro/cli.py")
+    files = read_folder(LIBRARY, "fuzzyrepro")
+    files |= read_folder(LIBRARY.with_name("fuzzyrepro_book"), "fuzzyrepro_book")
+    return digest({k: v for k, v in files.items() if not k.startswith(unused)}, versions())
+
+
+def plan(source: Path, profile: str, only: Sequence[str], given: Mapping[str, str]) -> list[Job]:
+    """A job for every notebook. An unknown notebook or parameter is refused here, before any work.
+
+    With `only`, the `given` parameters apply to those notebooks alone.
+    """
+    paths = {path.stem: path for path in sorted((source / "notebooks").glob("[!.]*.ipynb"))}
+    for name in only:
+        if name not in paths:
+            raise BuildError(f"There is no notebook {name!r}. The notebooks: {', '.join(paths)}")
+    notebooks = {name: _read(path) for name, path in paths.items()}
+    _check_names(given, [notebooks[name][1] for name in only or paths])
+
+    data = read_folder(source / "data")
+    tables = {k: v for k, v in data.items() if not k.startswith("benchmarks/") and k != "README.md"}
+    modules = {path.name: path.read_bytes() for path in (source / "notebooks").glob("*.py")}
+    shared_key, benchmarks_key = digest(library_key(), tables, modules), digest(data)
+    jobs = []
+    for name, (notebook, defaults) in notebooks.items():
+        overrides = dict(_metadata(notebook).get("quick", {})) if profile == "quick" else {}
+        for unknown in overrides.keys() - defaults.keys():
+            raise BuildError(f"{name}'s quick profile sets {unknown!r}, which it does not declare")
+        if name in only or not only:
+            for known in given.keys() & defaults.keys():
+                overrides[known] = parameters.interpret(
+                    known, given[known], defaults[known], source
+                )
+        code = [
+            "".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"
+        ]
+        key = digest(code, shared_key, benchmarks_key if "benchmarks" in "".join(code) else None)
+        overrides = dict(sorted(overrides.items()))
+        jobs.append(Job(name, source / "notebooks", notebook, defaults, overrides, key))
+    return jobs
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A notebook and its parameters' defaults."""
+    try:
+        notebook = json.loads(path.read_bytes())
+        if not notebook["cells"]:
+            raise ValueError("it has no cells")
+        return notebook, parameters.declared(notebook)
+    except (ValueError, SyntaxError, KeyError, TypeError) as error:
+        raise BuildError(
+            f"Cannot read {path}. It must be a Jupyter notebook whose parameters cell assigns "
+            f"plain values: {error}"
+        ) from error
+
+
+def _check_names(given: Mapping[str, str], defaults: list[dict[str, Any]]) -> None:
+    valid = sorted({name for names in defaults for name in names} - parameters.RESERVED.keys())
+    for name in given:
+        if name in parameters.RESERVED:
+            raise BuildError(f"The build sets {name}. Use {parameters.RESERVED[name]} instead.")
+        if name not in valid:
+            raise BuildError(
+                f"No notebook to be run has a parameter {name!r}. "
+                f"The valid names: {', '.join(valid) or 'none'}"
+            )
+
+
+def _metadata(notebook: dict[str, Any]) -> dict[str, Any]:
+    return notebook["metadata"].get("fuzzyrepro", {})

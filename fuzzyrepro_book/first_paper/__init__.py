@@ -1,0 +1,1 @@
+"""The first paper's experiments: its claims, figures and tables."""

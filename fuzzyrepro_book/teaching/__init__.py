@@ -1,0 +1,1 @@
+"""The lectures' slides and the student pack."""

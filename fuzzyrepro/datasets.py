@@ -53,8 +53,12 @@ def benchmark_curve(x: ArrayLike) -> np.ndarray:
 
 
 def benchmark_function(samples: int = 100) -> tuple[np.ndarray, np.ndarray]:
-    """Return `x` and `y` of eq. 8 at evenly spaced points of [0, 1], at most 10 million."""
-    x = np.linspace(0, 1, whole_number("samples", samples, low=2, high=MAX_ROWS))
+    """Return `x` and `y` of eq. 8 at x = 1/n, 2/n, ..., 1, for n `samples` up to 10 million.
+
+    The default gives the first paper's samples, which its Table 1 shows to be multiples of 0.01.
+    """
+    samples = whole_number("samples", samples, low=2, high=MAX_ROWS)
+    x = np.arange(1, samples + 1) / samples
     return x, benchmark_curve(x)
 
 

@@ -15,6 +15,13 @@ def test_curve_matches_hand_calculation():
     np.testing.assert_allclose(datasets.benchmark_curve(x), expected)
 
 
+def test_samples_are_hundredths_with_one_half_beyond_the_jump():
+    x, y = datasets.benchmark_function()
+    assert x.tolist() == [p / 100 for p in range(1, 101)]
+    np.testing.assert_allclose(y[48:50], [0.98 - 1 / 3, 0.03 / 2.59])
+    assert datasets.benchmark_function(4)[0].tolist() == [0.25, 0.5, 0.75, 1]
+
+
 def test_benchmark_function_needs_no_pandas():
     code = "import sys, fuzzyrepro; fuzzyrepro.datasets.benchmark_function(5); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

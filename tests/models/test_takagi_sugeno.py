@@ -19,7 +19,7 @@ def random_model(rng, rules, inputs, order=0):
 
 def test_table_1_gives_the_reference_error():
     error = table_1_model().error(*datasets.benchmark_function())
-    assert error == pytest.approx(0.0052005, abs=5e-8)
+    assert error == pytest.approx(0.0036777, abs=5e-8)
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,13 @@ that takes its place in the book, so a notebook needs no Sphinx to run or to rea
 
 import inspect
 import json
+import math
 import os
 import re
 import textwrap
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 
 from fuzzyrepro._checks import one_of
 from fuzzyrepro._files import inert
-from fuzzyrepro.study import claims, markup, style
+from fuzzyrepro.study import claims, markup, readings, style
 
 SHOWN_ROWS = 60
 
@@ -169,20 +169,23 @@ class Chapter:
         self,
         id: str,
         statement: str,
-        judgement: claims.Judgement,
+        judgement: claims.Judgement | Sequence[claims.Reading],
         *,
         basis: str | Sequence[str],
         data: str,
         evidence: str,
         comparable: bool = True,
     ) -> str:
-        """Record a row of claims.csv, and return its verdict in the book's words.
+        """Record a row of claims.csv and its rows of readings.csv, and return its verdict.
 
-        The prose gets them as `{{ verdict_ID }}`, with underscores for the hyphens; for the same
-        claim on a second set of `data`, as `{{ verdict_ID_2 }}`.
+        The prose gets `{{ verdict_ID }}`, `{{ ours_ID }}` and `{{ where_ID }}`, with underscores
+        for the hyphens; for the same claim on a second set of `data`, `{{ verdict_ID_2 }}` and so
+        on.
 
         Parameters
         ----------
+        judgement : Judgement or list of Reading
+            One judgement, or one under each reading of the paper, the main reading first.
         basis : str or list of str
             Any of "exact", "reconstructed", "stand-in" and "emulated".
         evidence : str
@@ -194,15 +197,18 @@ class Chapter:
         for word in bases:
             one_of("basis", word, claims.BASES)
         row = {"id": id, "data": data, "statement": statement, "basis": ", ".join(bases)}
-        row |= asdict(judgement) | {"evidence": evidence}
-        if not (self.comparable and comparable):
-            row["verdict"] = claims.NOT_COMPARABLE
+        row |= readings.weigh(judgement, self.comparable and comparable) | {"evidence": evidence}
         self._claims[id, data] = row
         position = [key for key in self._claims if key[0] == id].index((id, data))
-        name = f"verdict_{id.replace('-', '_')}" + (f"_{position + 1}" if position else "")
-        words = self.values[name] = claims.wording(row["verdict"], row["basis"])
-        _show({"text/markdown": f"**{words}** ({markup.text(data)}): {markup.text(statement)}"}, "")
-        return words
+        name = id.replace("-", "_") + (f"_{position + 1}" if position else "")
+        verdict, where = row["verdict"], markup.text(row["where"])
+        ours = claims.number(row["ours"])
+        if not math.isnan(row["low"]):
+            ours += f" ({claims.number(row['low'])} to {claims.number(row['high'])})"
+        self.values |= {f"verdict_{name}": verdict, f"ours_{name}": ours, f"where_{name}": where}
+        line = f"**{verdict}** ({markup.text(data)}): {markup.text(statement)} {where}"
+        _show({"text/markdown": line}, "")
+        return verdict
 
     def close(self) -> None:
         """Write the chapter's record for the build, and let go of the cluster."""

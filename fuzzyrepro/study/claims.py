@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzyrepro._checks import one_of
+
 REPRODUCED = "reproduced"
 CONTRADICTED = "contradicted"
 INCONCLUSIVE = "inconclusive"
+DEPENDS = "depends"
 NOT_COMPARABLE = "not comparable"
 BASES = ("exact", "reconstructed", "stand-in", "emulated")
-COLUMNS = ["id", "data", "statement", "basis", "reported", "ours", "low", "high", "runs", "verdict"]
-LEVEL = 0.05
+SMALL_EFFECT = 0.56  # the least chance of an order that is worth a claim
 
 
 @dataclass(frozen=True)
@@ -48,27 +50,57 @@ class Judgement:
     note: str = ""
 
 
-def value(sample: ArrayLike, reported: float, *, mean_of: int = 10) -> Judgement:
-    """Judge a value that the paper gives as the mean of `mean_of` runs.
+@dataclass(frozen=True)
+class Reading:
+    """A claim's judgement under one way to fill a gap that the paper leaves.
 
-    It is reproduced inside the central 95% of such means, resampled from our runs, and
-    contradicted outside their central 99.9%. A run that never finished counts as infinite.
+    Attributes
+    ----------
+    name : str
+        The choice made, such as "4 subpopulations". Use one name for it in every claim.
+    judgement : Judgement
+    gap : str
+        What the paper leaves open, such as "subpopulations".
+    counts : bool
+        False for a reading that is shown, but that the paper's own numbers rule out.
+    """
+
+    name: str
+    judgement: Judgement
+    gap: str = ""
+    counts: bool = True
+
+
+def value(
+    sample: ArrayLike, reported: float, *, mean_of: int = 10, statistic: str = "mean"
+) -> Judgement:
+    """Judge a value that the paper gives as the "mean" or the "sd" of `mean_of` runs.
+
+    It is reproduced inside the central 95% of such values, resampled from our runs, and
+    contradicted outside their central 99.9%. A run that never finished counts as infinite, and
+    an interval that reaches infinity reproduces nothing.
     """
     from scipy import stats
 
+    def measure(runs: np.ndarray, axis: int = -1) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            found = runs.mean(axis) if statistic == "mean" else runs.std(axis, ddof=1)
+        return np.where(np.isinf(runs).any(axis), math.inf, found)
+
+    name = ("Mean", "Standard deviation")[one_of("statistic", statistic, ("mean", "sd"))]
     runs, rng = _runs(sample), np.random.default_rng(0)
-    means = stats.monte_carlo_test(
-        np.full(mean_of, reported),
-        lambda size: rng.choice(runs, size),
-        np.mean,
-        n_resamples=100_000,
+    drawn = stats.monte_carlo_test(
+        np.zeros(mean_of), lambda size: rng.choice(runs, size), measure, n_resamples=100_000
     ).null_distribution
-    # This method picks a resampled mean, where interpolation would fail on infinite ones.
-    tails = np.quantile(means, [0.0005, 0.025, 0.975, 0.9995], method="inverted_cdf")
+    # This method picks a resampled value, where interpolation would fail on infinite ones.
+    tails = np.quantile(drawn, [0.0005, 0.025, 0.975, 0.9995], method="inverted_cdf")
     lowest, low, high, highest = map(float, tails)
-    verdict = _verdict(low <= reported <= high, not lowest <= reported <= highest)
-    note = f"Mean, with the central 95% of means of {mean_of}. Median {number(np.median(runs))}."
-    return Judgement(verdict, reported, float(runs.mean()), low, high, len(runs), note)
+    verdict = _verdict(low <= reported <= high < math.inf, not lowest <= reported <= highest)
+    note = (
+        f"{name}, with the central 95% of its values over {mean_of} runs; 99.9% lie from "
+        f"{number(lowest)} to {number(highest)}. The median run has {number(np.median(runs))}."
+    )
+    return Judgement(verdict, reported, float(measure(runs)), low, high, len(runs), note)
 
 
 def exact_value(ours: float, printed: str) -> Judgement:
@@ -80,13 +112,17 @@ def exact_value(ours: float, printed: str) -> Judgement:
 
 
 def ordering(
-    *contrasts: tuple[ArrayLike, ArrayLike], labels: Sequence[str] = (), paired: bool = False
+    *contrasts: tuple[ArrayLike, ArrayLike],
+    labels: Sequence[str] = (),
+    paired: bool = False,
+    groups: ArrayLike | None = None,
+    tie: float = 0.0,
 ) -> Judgement:
     """Judge a claim that in each contrast `(smaller, larger)` the first sample is the smaller.
 
-    It is reproduced if a two-sided rank test puts every contrast on the paper's side at 5%,
-    and contradicted if one is on the other side after Holm's correction. Infinite values rank
-    last. The effect is the chance that two runs fall in the paper's order, ties counting half.
+    The measure is the chance that two runs fall in that order, ties counting half and infinite
+    values ranking last. A contrast is reproduced if its 99% interval lies above 0.5, and otherwise
+    contradicted if it lies below 0.56. The claim has the verdict and numbers of its worst contrast.
 
     Parameters
     ----------
@@ -94,27 +130,45 @@ def ordering(
     labels : sequence of str, optional
         A name for each contrast.
     paired : bool
-        Whether the samples match run by run, as they do when run i of each uses the same rule
-        pool. The test is then Wilcoxon's signed ranks, and otherwise Mann and Whitney's.
+        Compare run i of one sample with run i of the other alone.
+    groups : array, optional
+        The problem of run i in both samples, such as its rule pool. Only runs on the same
+        problem are compared.
+    tie : float
+        Values that differ by no more than this are tied.
     """
-    pairs = [(_runs(smaller), _runs(larger)) for smaller, larger in contrasts]
-    test = _signed_ranks if paired else _rank_sum
-    sides, p = np.array([test(*pair) for pair in pairs]).T
-    verdict = _verdict(all((sides > 0) & (p < LEVEL)), any((sides < 0) & (holm(p) < LEVEL)))
+    if not contrasts:
+        raise ValueError("ordering needs at least one pair of samples")
+    judged = [_contrast(_runs(a), _runs(b), paired, groups, tie) for a, b in contrasts]
+    severity = [CONTRADICTED, INCONCLUSIVE, REPRODUCED]
+    worst = min(judged, key=lambda each: (severity.index(each.verdict), each.low))
+    names = [f"{label}: " for label in labels] or [""] * len(judged)
+    details = "; ".join(name + each.note for name, each in zip(names, judged, strict=True))
+    return replace(worst, note=f"Chance of the paper's order, with its 99% interval ({details}).")
 
-    effect = _paired_chance if paired else _chance
-    effects = [float(effect(*pair)) for pair in pairs]
-    weakest = int(np.argmin(effects))
-    low, high = _interval(pairs[weakest], effect, paired=paired, vectorized=True)
-    names = [f"{label}: " for label in labels] or [""] * len(pairs)
-    details = [
-        f"{name}{chance:.2f}, medians {number(np.median(a))} and {number(np.median(b))}, "
-        f"p = {p_value:.2g}"
-        for name, chance, (a, b), p_value in zip(names, effects, pairs, p, strict=True)
-    ]
-    note = f"Chance of the paper's order ({'; '.join(details)})."
-    runs = min(len(sample) for pair in pairs for sample in pair)
-    return Judgement(verdict, "above 0.5", effects[weakest], low, high, runs, note)
+
+def _contrast(
+    smaller: np.ndarray, larger: np.ndarray, paired: bool, groups: ArrayLike | None, tie: float
+) -> Judgement:
+    from fuzzyrepro.study.intervals import chance_interval
+
+    def in_order(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return 0.5 + (a + tie < b) / 2 - (b + tie < a) / 2
+
+    if (paired and len(smaller) != len(larger)) or (
+        groups is not None and not len(smaller) == len(larger) == np.size(groups)
+    ):
+        raise ValueError("paired or grouped samples must match run by run")
+    if paired:
+        scores = [in_order(smaller, larger)]
+    else:
+        pairs = in_order(smaller[:, None], larger)
+        compared = True if groups is None else np.equal.outer(*[np.asarray(groups)] * 2)
+        scores = [pairs.mean(axis, where=compared) for axis in (1, 0)]
+    chance, (low, high) = float(scores[0].mean()), chance_interval(*scores)
+    verdict = _verdict(low > 0.5, high < SMALL_EFFECT)
+    note = f"{chance:.2f}, medians {number(np.median(smaller))} and {number(np.median(larger))}"
+    return Judgement(verdict, "above 0.5", chance, low, high, min(map(len, scores)), note)
 
 
 def threshold(
@@ -124,20 +178,26 @@ def threshold(
     at_most: float = math.inf,
     paired: bool = False,
     measure: str = "Mean",
+    margin: float = 0.0,
 ) -> Judgement:
     """Judge a claim that `statistic(*samples)` lies within limits.
 
-    It is reproduced if the whole 95% bootstrap interval does, and contradicted if none of it
-    does. `measure` names the statistic for the reader.
+    It is reproduced if its whole 99% interval does, and contradicted if none of it does. An
+    unfinished run leaves the interval unbounded. `measure` names the statistic for the reader,
+    and `margin` widens the interval on both sides by a known error of measurement.
     """
+    from fuzzyrepro.study.intervals import statistic_interval
+
     given = {"at least": at_least, "at most": at_most}
     limits = [f"{word} {limit:g}" for word, limit in given.items() if math.isfinite(limit)]
     if not limits:
         raise ValueError("threshold needs at_least, at_most or both")
     runs = [_runs(sample) for sample in samples]
-    low, high = _interval(runs, statistic, paired=paired, vectorized=False)
+    low, high = statistic_interval(runs, statistic, paired)
+    low, high = low - margin, high + margin
     verdict = _verdict(at_least <= low and high <= at_most, high < at_least or at_most < low)
-    ours, note = float(statistic(*runs)), f"{measure}, with its 95% bootstrap interval."
+    note = f"{measure}, with its 99% interval{f', widened by {margin:.2g}' if margin else ''}."
+    ours = float(statistic(*runs))
     return Judgement(verdict, " and ".join(limits), ours, low, high, min(map(len, runs)), note)
 
 
@@ -162,11 +222,6 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
-def wording(verdict: str, basis: str) -> str:
-    """The book's words for a verdict: data that only stand in cannot contradict a paper."""
-    return "did not carry over" if verdict == CONTRADICTED and "stand-in" in basis else verdict
-
-
 def number(x: float) -> str:
     """Three significant digits, or a whole number from 100 up."""
     return (f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}").replace("inf", "∞")
@@ -181,48 +236,3 @@ def _runs(sample: ArrayLike) -> np.ndarray:
     if runs.ndim != 1 or not runs.size or np.isnan(runs).any():
         raise ValueError("a sample needs one number per run; use inf, not NaN, for 'never'")
     return runs
-
-
-def _chance(smaller: np.ndarray, larger: np.ndarray, axis: int = -1) -> np.ndarray:
-    from scipy import stats
-
-    m, n = smaller.shape[axis], larger.shape[axis]
-    ranks = stats.rankdata(np.concatenate([larger, smaller], axis), axis=axis)
-    return (ranks[..., :n].sum(axis) - n * (n + 1) / 2) / (m * n)
-
-
-def _paired_chance(smaller: np.ndarray, larger: np.ndarray, axis: int = -1) -> np.ndarray:
-    return ((smaller < larger) + (smaller == larger) / 2).mean(axis)
-
-
-def _rank_sum(smaller: np.ndarray, larger: np.ndarray) -> tuple[float, float]:
-    """The side that the data take (positive for the paper's), and the two-sided p-value."""
-    from scipy import stats
-
-    p = np.nan_to_num(stats.mannwhitneyu(smaller, larger).pvalue, nan=1)  # NaN: all are tied
-    return float(_chance(smaller, larger)) - 0.5, p
-
-
-def _signed_ranks(smaller: np.ndarray, larger: np.ndarray) -> tuple[float, float]:
-    from scipy import stats
-
-    differ = smaller != larger
-    if not differ.any():
-        return 0, 1
-    gaps = larger[differ] - smaller[differ]
-    ranks = np.sign(gaps) * stats.rankdata(np.abs(gaps))
-    return ranks.sum(), stats.wilcoxon(ranks).pvalue
-
-
-def _interval(
-    samples: Sequence[np.ndarray], statistic: Callable, **options: bool
-) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval. A single run has none."""
-    from scipy import stats
-
-    if min(map(len, samples)) < 2:
-        return math.nan, math.nan
-    result = stats.bootstrap(
-        samples, statistic, n_resamples=4000, method="percentile", rng=0, **options
-    )
-    return float(result.confidence_interval.low), float(result.confidence_interval.high)

@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from fuzzyrepro._checks import one_of
+
 BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#767676", "#1A1A1A"
 PALETTE = [BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY, BLACK]
@@ -38,6 +40,8 @@ PAPER: dict[str, Any] = {
 }
 
 _LINES = ["-", "--", "-.", ":"]
+_MOST_BANDS, _BARS = 3, 5
+_LEGEND_LETTERS = 115  # across a whole figure
 
 # Figures keep a white ground, so that one file serves both themes, print and slides.
 _STYLE = {
@@ -90,13 +94,21 @@ def color(method: str) -> str | None:
 
 
 def band_table(
-    runs: pd.DataFrame, *, x: str = "evals", y: str = "best", points: int = 200, log_x: bool = False
+    runs: pd.DataFrame,
+    *,
+    x: str = "evals",
+    y: str = "best",
+    points: int = 200,
+    log_x: bool = False,
+    center: str = "median",
 ) -> pd.DataFrame:
-    """The median and quartiles over seeds of a tidy frame, at up to `points` values of `x`.
+    """The centre and spread over seeds of a tidy frame, at up to `points` values of `x`.
 
     A run keeps its last recorded `y` until its next record. The columns are `method`, `x`,
-    `low`, `median` and `high`.
+    `low`, `median` and `high`, for the quartiles. With `center="mean"` they are `low`, `mean` and
+    `high`, for one standard error of the mean to each side.
     """
+    one_of("center", center, ("median", "mean"))
     tables = []
     for method, rows in runs.groupby("method", sort=False, observed=True):
         seeds = [run.sort_values(x, kind="stable") for _, run in rows.groupby("seed")]
@@ -107,8 +119,12 @@ def band_table(
             wanted = space(grid[0], grid[-1], points).clip(grid[0], grid[-1])
             grid = np.unique(grid[np.searchsorted(grid, wanted)])
         curves = [run[y].to_numpy()[np.searchsorted(run[x], grid, "right") - 1] for run in seeds]
-        low, median, high = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
-        columns = {"method": method, x: grid, "low": low, "median": median, "high": high}
+        if center == "mean":
+            middle, error = np.mean(curves, axis=0), pd.DataFrame(curves).sem().fillna(0).to_numpy()
+            low, high = middle - error, middle + error
+        else:
+            low, middle, high = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
+        columns = {"method": method, x: grid, "low": low, center: middle, "high": high}
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
@@ -123,8 +139,11 @@ def bands(
     colors: Mapping[str, str] | None = None,
     log_x: bool = False,
     log_y: bool = False,
+    center: str = "median",
 ) -> pd.DataFrame:
     """Draw each method's median over seeds, in a band from the first quartile to the third.
+
+    More than three bands could not be told apart, so they give way to bars at a few places.
 
     Parameters
     ----------
@@ -132,16 +151,21 @@ def bands(
     runs : DataFrame
         Columns `method`, `seed`, `x` and `y`, as `compare` returns them.
     rank : bool
-        Order the legend by the final median, lowest first, and show that value in it.
+        Order the legend by the final value, lowest first, and show that value in it, to the
+        digits that its spread supports. Methods with the same digits share a place.
     colors : dict, optional
         Colours by method. Methods that share a colour differ in line style.
+    log_y : bool
+        A logarithmic axis. If a value is 0 or less, the axis is linear around 0.
+    center : str
+        "mean" draws the mean, with one standard error to each side.
 
     Returns
     -------
     DataFrame
         The numbers drawn (see `band_table`), to pass as a figure's `data`.
     """
-    table = band_table(runs, x=x, y=y, log_x=log_x)
+    table = band_table(runs, x=x, y=y, log_x=log_x, center=center)
     curves = dict(list(table.groupby("method", sort=False)))
     chosen = {method: (colors or {}).get(method) or color(method) for method in curves}
     spare = [shade for shade in PALETTE if shade not in chosen.values()] or PALETTE
@@ -150,23 +174,64 @@ def bands(
 
     lines = {}
     used: list[str | None] = []
-    for method, curve in curves.items():
+    for position, (method, curve) in enumerate(curves.items()):
         shade = chosen[method]
-        ax.fill_between(curve[x], curve["low"], curve["high"], color=shade, alpha=0.15, lw=0)
+        if len(curves) <= _MOST_BANDS:
+            ax.fill_between(curve[x], curve["low"], curve["high"], color=shade, alpha=0.15, lw=0)
+        else:
+            along = (np.arange(_BARS) + (position + 1) / (len(curves) + 1)) / _BARS
+            bars = curve.iloc[(along * len(curve)).astype(int)]
+            ax.vlines(bars[x], bars["low"], bars["high"], color=shade, lw=1)
         dashes = _LINES[used.count(shade) % len(_LINES)]
-        (lines[method],) = ax.plot(curve[x], curve["median"], color=shade, linestyle=dashes)
+        (lines[method],) = ax.plot(curve[x], curve[center], color=shade, linestyle=dashes)
         lines[method].set_label(plain(method))
         used.append(shade)
 
     if rank:
-        finals = pd.Series({method: curve["median"].iloc[-1] for method, curve in curves.items()})
+        last = table.groupby("method", sort=False).last()
+        errors = (last["high"] - last["low"]) / 2
+        if center == "median":  # the standard error of a median, from the quartiles
+            errors *= 1.86 / np.sqrt(runs.groupby("method", observed=True)["seed"].nunique())
+        finals = _to_supported_digits(last[center], errors.max())
         for method, place in finals.rank(method="min").items():
             lines[method].set_label(f"{place:.0f}. {plain(method)} ({finals[method]:.4g})")
-        lines = {method: lines[method] for method in finals.sort_values(kind="stable").index}
-    ax.legend(handles=list(lines.values()), loc="upper right")
+        lines = {method: lines[method] for method in last[center].sort_values(kind="stable").index}
+    legend(ax, handles=list(lines.values()))
     ax.set(xlabel="Evaluations" if x == "evals" else plain(x), ylabel=plain(y))
-    ax.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
+    ax.set(xscale="log" if log_x else "linear")
+    if log_y:
+        _log_y(ax, table[[center, "low", "high"]].to_numpy())
     if x == "evals" and not log_x:
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.locator_params(axis="x", nbins=5)
     return table
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    """Put a legend above the axes, where it hides nothing. Options are `Axes.legend`'s."""
+    labels = [line.get_label() for line in options.get("handles", [])]
+    longest = max(map(len, options.get("labels") or labels or ax.get_legend_handles_labels()[1]))
+    room = _LEGEND_LETTERS * ax.get_position().width
+    above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
+    drawn = ax.legend(**above | {"ncols": max(1, int(room // (longest + 8)))} | options)
+    if title := ax.get_title("left"):
+        drawn.set_title(title, prop={"size": _STYLE["axes.titlesize"]})
+        drawn.set_alignment("left")
+        ax.set_title("")
+
+
+def _to_supported_digits(values: pd.Series, error: float) -> pd.Series:
+    """Round at the first digit of the largest standard error, but keep two digits of each value."""
+    if not 0 < error < np.inf:
+        return values
+    two_digits = values.map(lambda value: float(f"{value:.2g}"))
+    rounded = values.round(-int(np.floor(np.log10(2 * error))))
+    return rounded.where(values.abs() >= 20 * error, two_digits)
+
+
+def _log_y(ax: Axes, values: np.ndarray) -> None:
+    if (values > 0).all():
+        ax.set_yscale("log")
+    else:
+        sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+        ax.set_yscale("symlog", linthresh=max(sizes.min(), sizes.max() / 1e12) if sizes.size else 1)

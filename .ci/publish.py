@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from fuzzyrepro.study.claims import number, wording
+from fuzzyrepro.study.claims import number
 
 ROOT = Path(__file__).parent.parent
 HEADLINES = [
@@ -27,7 +27,7 @@ def headline_table(claims_file):
         rows = list(csv.DictReader(file))
     lines = ["| The papers say | On | Verdict | Basis |", "|:--|:--|:--|:--|"]
     for row in (row for id in HEADLINES for row in rows if row["id"] == id):
-        verdict = f"**{wording(row['verdict'], row['basis'])}**"
+        verdict = f"**{row['verdict']}**"
         if row["basis"] == "exact" and row["reported"][0].isdigit():
             ours, *ends = (number(float(row[key])) for key in ("ours", "low", "high") if row[key])
             spread = f"; 95% of means of 10 runs lie from {' to '.join(ends)}" if ends else ""

@@ -48,7 +48,9 @@ def weigh(given: Judgement | Sequence[Reading], comparable: bool = True) -> dict
 def disagrees(other: Judgement, main: Judgement) -> bool:
     """Whether just one of the two holds, and `other` has runs enough to show a difference."""
     agrees_within_chance = other.low <= main.ours <= other.high
-    return (other.verdict == REPRODUCED) != (main.verdict == REPRODUCED) and not agrees_within_chance
+    return (other.verdict == REPRODUCED) != (
+        main.verdict == REPRODUCED
+    ) and not agrees_within_chance
 
 
 def _as_weighed(reading: Reading, comparable: bool) -> Reading:

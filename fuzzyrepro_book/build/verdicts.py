@@ -12,6 +12,8 @@ from fuzzyrepro_book.build import pages
 from fuzzyrepro_book.build.runs import Run
 
 PUBLISHED = "book/published-claims.csv"
+COLUMNS = ["id", "data", "statement", "basis", "reported", "ours", "low", "high", "runs", "verdict"]
+COLUMNS += ["readings", "holds_in", "turns_on"]
 
 Row = dict[str, Any]
 
@@ -20,9 +22,9 @@ def claims_csv(runs: list[Run], earlier: Path | None = None) -> bytes:
     """The runs' claims, and then those of an `earlier` file that the runs did not judge."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(claims.COLUMNS)
+    writer.writerow(COLUMNS)
     for row in _rows(runs):
-        writer.writerow(_csv_cell(row[column]) for column in claims.COLUMNS)
+        writer.writerow(_csv_cell(row[column]) for column in COLUMNS)
     if earlier is not None and earlier.is_file():
         judged = {"id", *(row["id"] for row in _rows(runs))}
         with earlier.open(encoding="utf-8", newline="") as lines:
@@ -59,8 +61,9 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _badge(row: Row) -> str:
-    words = claims.wording(row["verdict"], row["basis"])
-    return f"[[{words}](#{row['evidence']})]{{.verdict .{row['verdict'].replace(' ', '-')}}}"
+    return (
+        f"[[{row['verdict']}](#{row['evidence']})]{{.verdict .{row['verdict'].replace(' ', '-')}}}"
+    )
 
 
 def _table(rows: list[Row]) -> str:
@@ -71,7 +74,8 @@ def _table(rows: list[Row]) -> str:
             ours += markup.detail(f"{claims.number(row['low'])} to {claims.number(row['high'])}")
         runs = f" {row['runs']} runs." if row["runs"] > 1 else ""
         detail = markup.detail(f"{row['id']}, on {row['data']}.{runs} {row['note']}")
-        claim = markup.text(row["statement"]) + detail
+        where = markup.detail(row["where"]) if len(row["by_reading"]) > 1 else ""
+        claim = markup.text(row["statement"]) + where + detail
         verdict = _badge(row) + markup.detail(row["basis"])
         reported = row["reported"] if isinstance(row["reported"], str) else f"{row['reported']:,g}"
         lines.append([claim, verdict, markup.text(reported), ours])
@@ -89,7 +93,7 @@ def _changes(rows: list[Row], file: Path) -> str:
         if before != row["verdict"]:
             aside += row["verdict"] == claims.NOT_COMPARABLE
             claim = markup.text(f"{row['statement']} ({row['data']})")
-            changed.append([claim, claims.wording(before, row["basis"]), _badge(row)])
+            changed.append([claim, before, _badge(row)])
     if not changed:
         return "Every verdict on this page is the same as in the published build."
     summary = f"Verdicts that differ from the published build's: {len(changed)}."

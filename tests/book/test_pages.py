@@ -28,7 +28,7 @@ frame = pd.DataFrame({{{NASTY!r}: [{NASTY!r}, "=1+1"], "E": [-0.5, None]}})
 chapter.figure("mock-fig", fig, data=frame, caption="Of {{{{ word }}}}.", alt='A "b": c', lead=True)
 chapter.table("mock-table", frame, caption="On `E` of {{{{ word }}}}.", formats={{"E": ".2f"}})
 chapter.live("mock-live", "<canvas></canvas>", still=fig, caption="Live.", alt="Still")
-chapter.source(claims.wording)
+chapter.source(claims.fact)
 chapter.glue(word={NASTY!r})
 for data, basis, holds in (("a", "exact", True), ("b", "stand-in", False)):
     judgement = claims.fact(holds)
@@ -57,7 +57,7 @@ def test_a_chapter_reaches_its_page_and_the_verdicts(book):
     assert all(f'id="mock-{kind}"' in page for kind in ("fig", "table", "live"))
     assert page.index("The opening.") < page.index('id="mock-fig"') < page.index("The rest.")
     assert "<canvas></canvas>" in page and 'alt="A &quot;b&quot;: c"' in page
-    assert "It is reproduced and did not carry over." in page
+    assert "It is reproduced and contradicted." in page
     assert f"Of {NASTY}." in text_of(page) and "<script>*a*" not in page
     assert text_of(page[page.index('id="mock-table"') :]).count(NASTY) == 3
     assert book.read("results/mock-table.csv").splitlines()[1:] == [f"{NASTY},-0.5", "'=1+1,"]

@@ -62,7 +62,9 @@ def test_every_figure_and_table_of_the_papers_is_there(quick_book, pages, name):
 def test_every_claim_has_a_row_and_a_quick_build_judges_none(quick_book, pages):
     with (quick_book / "results/claims.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert ",".join(rows[0]) == "id,data,statement,basis,reported,ours,low,high,runs,verdict"
+    assert ",".join(rows[0]) == (
+        "id,data,statement,basis,reported,ours,low,high,runs,verdict,readings,holds_in,turns_on"
+    )
     assert {row["id"] for row in rows} == CLAIMS
     assert len({(row["id"], row["data"]) for row in rows}) == len(rows)
     assert {row["verdict"] for row in rows} == {"not comparable"}

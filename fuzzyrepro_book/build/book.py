@@ -79,7 +79,7 @@ def build(
                 out, ["html/index.html", *(f"notebooks/{j.name}.ipynb" for j in due)]
             )
             _say(f"Running {len(due)} of {len(jobs)} notebooks of {source} ({profile} profile)")
-            runner = Runner(source, cache / profile, profile)
+            runner = Runner(source, cache / profile, profile, afresh=bool(only))
             run_jobs(runner, [(job, keys[job.name]) for job in due], cluster_file)
             found |= {job.name: runs.load(job, cache / profile / job.name) for job in due}
         else:

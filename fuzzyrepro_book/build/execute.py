@@ -29,8 +29,13 @@ from fuzzyrepro_book.build.source import LIBRARY
 class Runner:
     """Runs notebooks, from any number of threads, until it is told to stop."""
 
-    def __init__(self, source: Path, cache: Path, profile: str) -> None:
+    def __init__(self, source: Path, cache: Path, profile: str, afresh: bool) -> None:
+        """With `afresh`, the notebooks take no shared run from an earlier build."""
         self.source, self.cache, self.profile = source, cache, profile
+        self.started, self.afresh = time.time(), afresh
+        self.logs = emptied(cache / ".reads")
+        self.engines_log = self.logs / ".engines"
+        (cache / runs.SHARED).mkdir(exist_ok=True)
         self.machine = provenance.machine(source)
         self._managers: list[AsyncKernelManager] = []
 
@@ -40,9 +45,7 @@ class Runner:
         before = dict(os.environ)
         os.environ.update(
             ONE_THREAD,  # sums then come out the same on any number of cores
-            FUZZYREPRO_BUILD_PID=str(os.getpid()),
             FUZZYREPRO_DATA=str(self.source / "data"),
-            FUZZYREPRO_NOTEBOOKS=str(self.source / "notebooks"),
             FUZZYREPRO_PROFILE=self.profile,
             IPYTHONDIR=str(emptied(self.cache / ".ipython")),  # no user's start-up scripts
         )
@@ -92,6 +95,15 @@ class Runner:
 
     def _execute(self, job: Job, given: dict[str, Any]) -> Any:
         managers = self._managers
+        run = {  # for the kernel, and for `once`
+            "owner": os.getpid(),
+            "source": str(self.source),
+            "log": str(self.logs / job.name),
+            "engines_log": str(self.engines_log),
+            "store": str(self.cache / runs.SHARED),
+            "started": self.started,
+            "not_before": self.started if self.afresh else 0,
+        }
 
         class Manager(AsyncKernelManager):
             """Starts our kernel, whichever kernels the user has installed."""
@@ -104,6 +116,7 @@ class Runner:
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 managers.append(self)
                 options["cwd"] = LIBRARY.parent  # so that it imports this very library
+                options["env"] = os.environ | {"FUZZYREPRO_RUN": json.dumps(run)}
                 await super().start_kernel(**options, stdout=DEVNULL, stderr=DEVNULL)
 
         try:

@@ -1,18 +1,14 @@
 """Decide what each notebook runs with, and what its results depend on."""
 
 import json
-import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from fuzzyrepro_book.build import BuildError, parameters
 from fuzzyrepro_book.build.folders import digest, read_folder
-from fuzzyrepro_book.build.source import LIBRARY
-
-PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "matplotlib", "ipyparallel")
+from fuzzyrepro_book.inputs import LIBRARY, versions
 
 
 @dataclass(frozen=True)
@@ -45,11 +41,6 @@ class Job:
     def exclusive(self) -> bool:
         """Whether it measures time, so that nothing may run beside it."""
         return bool(_metadata(self.notebook).get("exclusive"))
-
-
-def versions() -> dict[str, str]:
-    """The versions that can change a result."""
-    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
 
 
 def library_key() -> str:

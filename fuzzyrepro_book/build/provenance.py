@@ -12,8 +12,8 @@ import psutil
 
 from fuzzyrepro import __version__
 from fuzzyrepro.study import markup
-from fuzzyrepro_book.build.jobs import versions
 from fuzzyrepro_book.build.runs import Run
+from fuzzyrepro_book.inputs import versions
 
 
 def cpu_name() -> str:

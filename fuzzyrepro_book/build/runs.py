@@ -8,6 +8,8 @@ from typing import Any
 from fuzzyrepro_book.build.folders import Files, is_sealed, read_folder, seal
 from fuzzyrepro_book.build.jobs import Job
 
+SHARED = ".shared"  # the folder of the results that `once` keeps
+
 
 @dataclass(frozen=True)
 class Run:

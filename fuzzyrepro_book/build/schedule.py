@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from tqdm import tqdm
 
+from fuzzyrepro_book import reads
 from fuzzyrepro_book.build.execute import Runner
 from fuzzyrepro_book.build.jobs import Job
 
@@ -55,7 +56,11 @@ def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | No
                 from fuzzyrepro.parallel.cluster import cluster
 
                 progress.write(f"Starting {max(sizes)} engines", file=sys.stderr)
-                cluster_file = shared.enter_context(cluster(max(sizes))).connection_file
+                client = shared.enter_context(cluster(max(sizes)))
+                client[:].apply_sync(reads.watch, runner.engines_log)
+                cluster_file = client.connection_file
+            elif sizes:
+                reads.note(runner.engines_log, [reads.ANY_DATA])
             submit(main_lane, exclusive=False, uses_cluster=True)
             finish()
             submit(main_lane, exclusive=True, uses_cluster=True)

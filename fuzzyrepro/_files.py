@@ -1,8 +1,12 @@
 """Write files safely: whole or not at all, and with text that stays text."""
 
+import csv
+import io
 import os
 import re
 import shutil
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
@@ -10,8 +14,19 @@ _FORMULA = re.compile(r"\s*[-+=@].", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
-def inert(value: object) -> str:
-    """Spell a CSV cell. An apostrophe keeps a spreadsheet from running text as a formula."""
+def csv_bytes(header: Iterable[object], rows: Iterable[Iterable[object]]) -> bytes:
+    """A table as CSV in UTF-8, in which None and NaN are empty cells and no text is a formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        map(_cell, row) for row in chain([header], rows)
+    )
+    return text.getvalue().encode()
+
+
+def _cell(value: object) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if value is None or value != value:
+        return ""
     cell = str(value)
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 

@@ -1,7 +1,6 @@
 """The `fit` and `predict` commands. They import the heavy libraries only when they run."""
 
 import argparse
-import csv
 import io
 import os
 import re
@@ -10,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fuzzyrepro._files import inert, write_atomically
+from fuzzyrepro._files import csv_bytes, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +96,7 @@ def predict(args: argparse.Namespace) -> None:
     if len(set(header)) < len(header):
         raise ValueError("--keep would give the output two columns of one name")
     if args.out:
-        _check_output(args.out, [args.model, args.data], args.force, _csv(header, []))
+        _check_output(args.out, [args.model, args.data], args.force, csv_bytes(header, []))
 
     sheet = read_sheet(args.data, model.columns_.names, args.encoding, args.sheet)
     table = Table(sheet, args.decimal)
@@ -117,9 +116,9 @@ def predict(args: argparse.Namespace) -> None:
     for note in [*table.notes(), *_novelties(model, X)]:
         _say(note, sys.stderr)
     if args.out:
-        write_atomically(args.out, _csv(header, output))
+        write_atomically(args.out, csv_bytes(header, zip(*output, strict=True)))
     else:
-        _write(_csv(header, output).decode(), sys.stdout)
+        _write(csv_bytes(header, zip(*output, strict=True)).decode(), sys.stdout)
 
 
 def _novelties(model: Any, X: "pd.DataFrame") -> list[str]:
@@ -160,14 +159,6 @@ def _check_output(path: str, inputs: list[str], force: bool, own_start: bytes) -
         raise ValueError(
             f"{path} exists, and holds something else; name another file, or pass --force"
         )
-
-
-def _csv(header: list[str], columns: list[list]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(inert, header))
-    writer.writerows(zip(*(map(inert, column) for column in columns), strict=True))
-    return text.getvalue().encode()
 
 
 def _say(text: str, stream: Any = None) -> None:

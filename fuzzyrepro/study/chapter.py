@@ -22,7 +22,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from fuzzyrepro._checks import one_of
-from fuzzyrepro._files import inert
+from fuzzyrepro._files import csv_bytes
 from fuzzyrepro.study import claims, markup, style
 
 SHOWN_ROWS = 60
@@ -235,8 +235,8 @@ class Chapter:
             frame = frame.reset_index()
         elif not pd.api.types.is_integer_dtype(frame.index):
             frame = frame.reset_index(names=" ")
-        safe = frame.astype(object).map(inert, na_action="ignore").rename(columns=inert)
-        safe.to_csv(self.out / "results" / f"{id}.csv", index=False, lineterminator="\n")
+        rows = frame.astype(object).where(frame.notna(), None).to_numpy()
+        (self.out / "results" / f"{id}.csv").write_bytes(csv_bytes(frame.columns, rows))
         return frame
 
     def _show_figure(self, id: str, caption: str, alt: str, book: str, lead: bool) -> None:

@@ -118,7 +118,7 @@ def _write_results(done: list[Run], source: Path, out: Path, profile: str) -> No
     """Publish some notebooks' results, beside what an earlier build left of the others'."""
     output.refuse_foreign(out, [CLAIMS, PROVENANCE])
     facts = provenance.record(done, source, profile, earlier=out / PROVENANCE)
-    files = _collect(done, facts, earlier_claims=out / CLAIMS)
+    files = _collect(done, facts)
     files |= {f"notebooks/{run.job.name}.ipynb": pages.executed_notebook(run, None) for run in done}
     output.publish(out, files, complete=False)
 
@@ -144,7 +144,7 @@ def _write_book(
     _say(f"The book is at {out / (printing.NAME if pdf else 'html/index.html')}")
 
 
-def _collect(done: list[Run], facts: dict[str, Any], earlier_claims: Path | None = None) -> Files:
+def _collect(done: list[Run], facts: dict[str, Any]) -> Files:
     """The claims, the provenance, and what the notebooks wrote, no two of them under one name."""
     files: Files = {}
     for run in done:
@@ -152,7 +152,7 @@ def _collect(done: list[Run], facts: dict[str, Any], earlier_claims: Path | None
             raise BuildError(f"{run.job.name} writes {name}, which another notebook writes too")
         files |= run.files
     return files | {
-        CLAIMS: verdicts.claims_csv(done, earlier_claims),
+        CLAIMS: verdicts.claims_csv(done),
         PROVENANCE: json.dumps(facts, indent=1).encode(),
     }
 

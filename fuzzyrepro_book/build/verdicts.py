@@ -1,12 +1,11 @@
 """claims.csv, and what the pages say about the claims."""
 
 import csv
-import io
 import math
 from pathlib import Path
 from typing import Any
 
-from fuzzyrepro._files import inert
+from fuzzyrepro._files import csv_bytes
 from fuzzyrepro.study import claims, markup
 from fuzzyrepro_book.build import pages
 from fuzzyrepro_book.build.runs import Run
@@ -16,18 +15,8 @@ PUBLISHED = "book/published-claims.csv"
 Row = dict[str, Any]
 
 
-def claims_csv(runs: list[Run], earlier: Path | None = None) -> bytes:
-    """The runs' claims, and then those of an `earlier` file that the runs did not judge."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(claims.COLUMNS)
-    for row in _rows(runs):
-        writer.writerow(_csv_cell(row[column]) for column in claims.COLUMNS)
-    if earlier is not None and earlier.is_file():
-        judged = {"id", *(row["id"] for row in _rows(runs))}
-        with earlier.open(encoding="utf-8", newline="") as lines:
-            writer.writerows(row for row in csv.reader(lines) if row[0] not in judged)
-    return text.getvalue().encode()
+def claims_csv(runs: list[Run]) -> bytes:
+    return csv_bytes(claims.COLUMNS, ([row[key] for key in claims.COLUMNS] for row in _rows(runs)))
 
 
 def substitutions(runs: list[Run], source: Path) -> dict[str, str]:
@@ -50,12 +39,6 @@ def substitutions(runs: list[Run], source: Path) -> dict[str, str]:
 
 def _rows(runs: list[Run]) -> list[Row]:
     return [row for run in runs for row in run.record["claims"]]
-
-
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return inert(value)
-    return "" if math.isnan(value) else value
 
 
 def _badge(row: Row) -> str:

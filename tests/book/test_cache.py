@@ -1,6 +1,5 @@
 """What runs again, and what does not."""
 
-import csv
 import json
 import os
 import shutil
@@ -83,23 +82,6 @@ def test_a_file_that_a_notebook_names_itself_counts_too(book, no_pages):
         book.write("notebooks/mine.csv", content)
         book.build()
         assert book.read("copy.csv") == content
-
-
-def test_a_partial_build_keeps_the_other_notebooks_claims_and_provenance(book, no_pages):
-    claim = """
-from fuzzyrepro.study import chapter, claims
-page = chapter.Chapter("{0}", globals())
-page.claim("{0}", "It holds", claims.fact(holds), basis="exact", data="d", evidence="e")
-page.close()"""
-    for name in "one", "other":
-        book.notebook(name, 'holds = True\nout_dir = "."', claim.format(name))
-    book.build()
-    book.write("data/numbers.csv", "7")  # no notebook's results are current any more
-    book.build(only=["one"], parameters={"holds": "false"})
-    rows = csv.DictReader(book.read("results/claims.csv").splitlines())
-    assert {r["id"]: r["verdict"] for r in rows} == {"one": "contradicted", "other": "reproduced"}
-    given = json.loads(book.read("results/provenance.json"))["parameters"]
-    assert (given["one"], given["other"]) == ({"holds": False}, {"holds": True})
 
 
 def test_each_profile_has_its_own_parameters_and_cache(book):

@@ -47,10 +47,8 @@ def weigh(given: Judgement | Sequence[Reading], comparable: bool = True) -> dict
 
 def disagrees(other: Judgement, main: Judgement) -> bool:
     """Whether just one of the two holds, and `other` has runs enough to show a difference."""
-    agrees_within_chance = other.low <= main.ours <= other.high
-    return (other.verdict == REPRODUCED) != (
-        main.verdict == REPRODUCED
-    ) and not agrees_within_chance
+    within_chance = other.low <= main.ours <= other.high
+    return (other.verdict == REPRODUCED) != (main.verdict == REPRODUCED) and not within_chance
 
 
 def _as_weighed(reading: Reading, comparable: bool) -> Reading:

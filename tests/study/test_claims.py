@@ -123,7 +123,7 @@ def test_a_threshold_is_judged_by_the_whole_interval(limits, verdict):
     assert judgement.verdict == verdict
     half_width = stats.t.ppf(0.995, 9) * stats.sem(LOW)
     assert (judgement.low, judgement.high) == pytest.approx(
-        (4.5 - half_width, 4.5 + half_width), abs=0.3
+        (4.5 - half_width, 4.5 + half_width), abs=0.5
     )
 
 

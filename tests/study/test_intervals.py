@@ -83,3 +83,22 @@ def test_a_true_value_is_seldom_contradicted():
     ]
     assert is_rare(verdicts.count("contradicted"), 0.005, trials=100)
     assert is_rare(100 - verdicts.count("reproduced"), 0.07, trials=100)
+
+
+def test_a_limit_covers_a_ratio_of_means_and_a_median():
+    first, second = np.random.default_rng(0).exponential(size=(2, 100, 30))
+
+    def ratio(a, b, axis=-1):
+        return a.mean(axis) / b.mean(axis)
+
+    pairs = zip(first, second, strict=True)
+    ratios = [claims.threshold(a, 2 * b, statistic=ratio, at_least=0) for a, b in pairs]
+    assert is_rare(sum(not each.low <= 0.5 <= each.high for each in ratios), 0.01, trials=100)
+    medians = [claims.threshold(a, statistic=np.median, at_least=0) for a in first]
+    assert is_rare(sum(not m.low <= np.log(2) <= m.high for m in medians), 0.01, trials=100)
+
+
+def test_equal_runs_meet_a_limit_or_miss_it():
+    assert claims.threshold([0.9] * 9, at_least=0.8).verdict == "reproduced"
+    assert claims.threshold([0.9] * 9, at_least=0.8, margin=0.15).verdict == "inconclusive"
+    assert claims.threshold([0] * 9, at_least=0.01).verdict == "contradicted"

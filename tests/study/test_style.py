@@ -1,6 +1,7 @@
 import io
 
 import pandas as pd
+import pytest
 
 from fuzzyrepro.study import style
 
@@ -36,7 +37,9 @@ def test_the_legend_ranks_the_final_results_and_names_stay_text():
 def test_a_mean_comes_with_its_standard_error():
     table = style.band_table(tidy(("A", 0, 1, 1), ("A", 1, 1, 2), ("A", 2, 1, 9)), center="mean")
     error = (19 / 3) ** 0.5
-    assert table.iloc[0][["low", "mean", "high"]].tolist() == [4 - error, 4, 4 + error]
+    assert table.iloc[0][["low", "mean", "high"]].tolist() == pytest.approx(
+        [4 - error, 4, 4 + error]
+    )
 
 
 def test_a_rank_goes_only_to_the_digits_that_the_runs_support():

@@ -28,6 +28,7 @@ def add_commands(commands: Any) -> None:
     add("--task", choices=("classification", "regression"), help="default: chosen from the target")
     add("--max-rules", type=int, metavar="N", help="default: the estimator's own")
     add("--seed", type=int, default=0, metavar="N", help="for the splits and the search (0)")
+    add("--split", choices=("random", "last"), default="random", help="which rows to score on")
     add("--ignore", **_columns("leave these columns out"))
     add("--use", **_columns("keep these, though they look like identifiers, dates or free text"))
     add("--text", **_columns("read these as categories, whatever they hold"))
@@ -72,7 +73,7 @@ def fit(args: argparse.Namespace) -> None:
     rows, columns = examples.X.shape
     _say(f"Learning from {rows:,} rows of {columns:,} columns ...", sys.stderr)
     model.fit(examples.X, examples.y)
-    score = held_out(model, examples.X, examples.y, args.seed)
+    score = held_out(model, examples.X, examples.y, args.seed, args.split)
     model.save(args.model)
     _say(f"\n{model}\n\n{score}\nSaved the rules, learned from all {rows:,} rows, to {args.model}.")
 

@@ -22,3 +22,12 @@ def test_a_quantity_by_hand():
     score = held_out(KNeighborsRegressor(1), X, y)
     assert score.error == 2
     assert score.baseline == pytest.approx(np.sqrt((8**2 + (16 / 3) ** 2) / 2))
+
+
+def test_rows_in_time_order_can_be_scored_on_the_last_ones():
+    X, y = pd.DataFrame({"t": range(400)}), pd.Series(np.arange(400.0))
+    random, last = (held_out(KNeighborsRegressor(1), X, y, split=s) for s in ("random", "last"))
+    assert random.error < 2
+    assert "split is random" in str(random) and "--split last" in str(random)
+    assert last.rows.index.tolist() == list(range(300, 400))
+    assert last.error == pytest.approx(np.sqrt(np.mean(np.arange(1, 101) ** 2)))

@@ -12,6 +12,7 @@ from fuzzyrepro.learn.classifier.next_rule import best_new_rule, improve_rule
 from fuzzyrepro.learn.classifier.rule_list import Draft, softmax_loss
 from fuzzyrepro.learn.classifier.shifting import shift_peaks
 from fuzzyrepro.learn.columns import Column
+from fuzzyrepro.learn.folds import assign_folds
 
 SAMPLE_ROWS = 200_000  # a larger table is sampled
 RARE_ROWS = 1_000  # the sample keeps this many rows of each class, or all that it has
@@ -42,8 +43,10 @@ def train(
 
     size = max_rules
     if len(labels) > FEW_ROWS:
-        # A class's only row is never held out, since no fold could then learn it.
-        folds = np.where(kept[labels] > 1, (_shuffled_ranks(labels, rng) + labels) % FOLDS, -1)
+        folds = assign_folds(matrix[rows], labels, FOLDS, rng, classes=True)
+        # A class that lies in one fold is never held out, since it could not then be learned.
+        spread = np.bincount(np.unique(labels * FOLDS + folds) // FOLDS)
+        folds[spread[labels] == 1] = -1
         size, cost = rehearse(candidates, labels, folds, max_rules, max_conditions)
         if size < max_rules:  # it began to overfit
             stiff = candidates.stiffened(STIFFER)

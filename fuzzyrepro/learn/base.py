@@ -52,6 +52,10 @@ class RuleEstimator(BaseEstimator):
         """Return the premise of each rule."""
         raise NotImplementedError
 
+    def _used_columns(self) -> set[int]:
+        """Return the positions of the columns that predictions depend on."""
+        return {condition.column for rule in self._conditions() for condition in rule}
+
     def _rule_table(self) -> pd.DataFrame:
         """Return a table with the columns IF and THEN, whose last rows are the rules."""
         raise NotImplementedError
@@ -67,9 +71,10 @@ class RuleEstimator(BaseEstimator):
     def _fit_input(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Learn the columns and classes. Return the matrix, and the class codes or numbers."""
         columns, matrix = learn_columns(X)
-        classes, target = encode_labels(y) if is_classifier(self) else (None, encode_quantity(y))
-        if len(target) != len(matrix):
-            raise ValueError(f"X has {len(matrix):,} rows, but y has {len(target):,}")
+        if is_classifier(self):
+            classes, target = encode_labels(y, len(matrix))
+        else:
+            classes, target = None, encode_quantity(y, len(matrix))
         name = getattr(y, "name", None)
         self._set_description(columns, name if isinstance(name, str) and name else "y", classes)
         return matrix, target
@@ -87,11 +92,11 @@ class RuleEstimator(BaseEstimator):
 
     def _predict_input(self, X: Any) -> np.ndarray:
         self._require_fit()
-        return self.columns_.encode(X, type(self).__name__)
+        return self.columns_.encode(X, type(self).__name__, self._used_columns)
 
     def _predict_blocks(self, X: Any) -> Iterator[np.ndarray]:
         self._require_fit()
-        return self.columns_.blocks(X, type(self).__name__)
+        return self.columns_.blocks(X, type(self).__name__, self._used_columns)
 
     def _require_fit(self) -> None:
         if not hasattr(self, "columns_"):  # check_is_fitted takes longer than a prediction

@@ -22,7 +22,7 @@ from fuzzyrepro.learn.tables.cells import (
 )
 
 _BLOCK = 2_048  # rows
-MAX_CATEGORIES = 50  # the commonest are kept
+MAX_CATEGORIES = 1_000  # the commonest are kept
 OTHER = -1  # the code of a category that is rare, or was not seen in training
 _YEAR = pd.Timedelta(days=365.2425)
 _BOOLEAN = ("False", "True")
@@ -49,6 +49,14 @@ class Column:
     low: float
     high: float
     has_missing: bool
+    kind: str | None = None
+
+    def spell(self, value: float) -> str:
+        """Return one of the column's numbers as people write it, and a date as a date."""
+        if self.kind != "date":
+            return f"{value:.10g}"
+        moment = np.datetime64(round((value - 1970) * _YEAR.total_seconds()), "s")
+        return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
 class Columns(Sequence[Column]):
@@ -72,11 +80,11 @@ class Columns(Sequence[Column]):
     def __repr__(self) -> str:
         return f"Columns({self.names})"
 
-    def encode(self, X: Any, model: str = "the model") -> np.ndarray:
+    def encode(self, X: Any, model: str = "the model", used: Any = None) -> np.ndarray:
         """Return X as a writable float64 matrix in C order; X itself if it is one already."""
         return self._finite(self._matrix(X, model), 0)
 
-    def blocks(self, X: Any, model: str) -> Iterator[np.ndarray]:
+    def blocks(self, X: Any, model: str, used: Any = None) -> Iterator[np.ndarray]:
         """Yield `encode`'s rows in blocks, so that checking and using one reads memory once."""
         matrix = self._matrix(X, model)
         for start in range(0, len(matrix), _BLOCK):
@@ -202,7 +210,7 @@ def _categories(values: pd.Series) -> tuple[str, ...] | None:
     if not declared and meant_as_numbers(texts, numbers, words):
         return None
     counts = texts[texts != ""].value_counts().sort_index()
-    if len(counts) > MAX_CATEGORIES:  # as with identifiers, one that occurs once tells nothing
+    if len(counts) > 50:  # as with identifiers, one that occurs once tells nothing
         repeated = int((counts > 1).sum())
         counts = counts.nlargest(min(max(repeated, 1), MAX_CATEGORIES)).sort_index()
     return tuple(counts.index) or None

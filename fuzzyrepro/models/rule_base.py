@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzyrepro.models._inputs import input_columns, target_column
 from fuzzyrepro.models._premises import FULL_VOTE, add_votes, list_activations
 from fuzzyrepro.models.partition import Partition
-from fuzzyrepro.models.samples import as_numbers
+from fuzzyrepro.models.samples import as_numbers, input_columns, target_column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,11 +98,14 @@ class RuleBase:
         return len(self.premises)
 
     def __getitem__(self, which: Any) -> "RuleBase":
-        """Keep some rules: by position, by slice, or by a mask with a 0 or 1 for each rule."""
+        """Keep some rules: by positions, by a slice, or by a mask with a boolean for each rule.
+
+        A 0 or 1 for each rule is a mask too, unless it lists each position once, as [1, 0] does.
+        """
         if not isinstance(which, slice):
             which = np.asarray(which)
             zeros_and_ones = which.shape == (len(self),) and np.isin(which, (0, 1)).all()
-            if zeros_and_ones or which.size == 0:
+            if which.size == 0 or (zeros_and_ones and set(which) != set(range(len(self)))):
                 which = which.astype(bool)
             elif which.dtype == bool and which.shape != (len(self),):
                 raise ValueError(f"A mask needs {len(self):,} bits, but its shape is {which.shape}")

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from fuzzyrepro._checks import Seed, fraction, generator, whole_number
-from fuzzyrepro.models._inputs import input_columns, target_column
 from fuzzyrepro.models.partition import MAX_SETS, Partition
 from fuzzyrepro.models.rule_base import RuleBase
-from fuzzyrepro.models.samples import as_numbers
+from fuzzyrepro.models.samples import as_numbers, input_columns, target_column
 from fuzzyrepro.rosa.archive import Archive, Premise, as_array
 
 CHILDREN = 500  # per generation, or one for every 100 rules found if that is more

@@ -62,11 +62,11 @@ def test_dates_are_years_and_durations_seconds():
 
 
 def test_only_the_commonest_categories_are_kept():
-    names = [f"n{i}" for i in range(200)]
+    names = [f"n{i}" for i in range(1200)]
     frame = pd.DataFrame({"name": names + names[-MAX_CATEGORIES:]})
     columns, matrix = learn_columns(frame)
     assert set(columns[0].categories) == set(names[-MAX_CATEGORIES:])
-    assert np.all(matrix[: 200 - MAX_CATEGORIES] == OTHER)
+    assert np.all(matrix[: 1200 - MAX_CATEGORIES] == OTHER)
 
 
 def test_a_float_matrix_is_not_copied_and_others_are_normalised():

@@ -134,3 +134,12 @@ def test_names_stay_text_in_a_notebook():
     rules = RuleBase([Partition([0, 1], "<b>")], ["<i>"], [[(0, 0, 0)]], [0])
     assert "&lt;b&gt; is low (1 up to 0, 0 at 1)" in rules._repr_html_()
     assert "<i>" not in rules._repr_html_()
+
+
+def test_positions_are_no_mask_among_one_or_two_rules():
+    two = RULES[:2]
+    assert two[np.argsort(two.weights)].weights.tolist() == [0.5, 1]
+    assert two[[0, 1]].weights.tolist() == [1, 0.5]
+    assert two[[False, True]].weights.tolist() == [0.5]
+    assert RULES[:1][[0]].weights.tolist() == [1]
+    assert len(RULES[:1][[False]]) == 0

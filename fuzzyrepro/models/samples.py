@@ -39,8 +39,10 @@ def as_samples(
     x: ArrayLike, y: ArrayLike, inputs: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return `x` with shape (rows, inputs) and `y` with shape (rows,)."""
-    rows = as_rows("x", x, inputs)
-    return rows, as_numbers("y", target_column(y, len(rows)))
+    rows, targets = as_rows("x", x, inputs), as_numbers("y", y)
+    if targets.shape not in ((len(rows),), (len(rows), 1)):
+        raise ValueError(f"x has {len(rows):,} rows, but y has shape {targets.shape}")
+    return rows, targets.ravel()
 
 
 def input_columns(X: Any, names: Sequence[str] | None = None) -> tuple[list[str], np.ndarray]:
@@ -89,7 +91,7 @@ def target_column(y: Any, rows: int) -> np.ndarray:
     if values.dtype.kind == "U" and not all(isinstance(v, str) for v in np.array(y, object).flat):
         values = np.array(y, object)  # NumPy would turn a NaN or a number into text
     if values.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"X has {rows:,} rows, but y has shape {values.shape}")
+        raise ValueError(f"X has {rows:,} rows, but the shape of y is {values.shape}")
     if rows == 0:
         raise ValueError("X and y have no rows")
     values = values.ravel()
@@ -101,7 +103,7 @@ def target_column(y: Any, rows: int) -> np.ndarray:
         missing = ~np.isfinite(values) if values.dtype.kind == "f" else np.False_
     if missing.any():
         raise ValueError(
-            f"y is missing (NaN, None or infinity) in row {missing.argmax()} (counting from 0); "
+            f"y is missing in row {missing.argmax()} (counting from 0), or is NaN or infinity; "
             "drop the rows that have no target"
         )
     return values

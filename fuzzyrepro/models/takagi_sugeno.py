@@ -33,6 +33,12 @@ def activate(columns: np.ndarray, centers: np.ndarray, widths: np.ndarray, mu: n
 
 
 @jit
+def center_of_gravity(weighted: float, fired: float, otherwise: float) -> float:
+    """Eq. 3's quotient of the summed mu * w and the summed mu, or `otherwise` if no rule fires."""
+    return weighted / fired if fired > 0.0 else otherwise
+
+
+@jit
 def infer(
     columns: np.ndarray,
     a: np.ndarray,
@@ -59,7 +65,7 @@ def infer(
             y[p] += weight * mu[p] * output[p]
             total[p] += weight * mu[p]
     for p in range(rows):
-        y[p] = y[p] / total[p] if total[p] > 0.0 else otherwise
+        y[p] = center_of_gravity(y[p], total[p], otherwise)
     return y
 
 

@@ -13,7 +13,7 @@ from fuzzyrepro._checks import Seed, generator, whole_number
 from fuzzyrepro.parallel.tasks import run_tasks
 from fuzzyrepro.study.measures import first_tenth
 from fuzzyrepro.tuning.box_search import check_cost, read_bounds
-from fuzzyrepro.tuning.budget import BudgetSpent, Cost, Meter
+from fuzzyrepro.tuning.budget import BudgetSpent, Cost, CountedCost
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,23 +99,23 @@ def _run(
     methods: dict[str, Any], cost: Cost, bounds: Any, max_evals: int, task: tuple[str, int]
 ) -> Columns:
     name, seed = task
-    meter = Meter(cost, max_evals)
+    counted = CountedCost(cost, max_evals)
     with suppress(BudgetSpent):
-        methods[name](meter, deepcopy(bounds), max_evals=max_evals, seed=seed)
-    if not meter.improvements and not meter.histories:
+        methods[name](counted, deepcopy(bounds), max_evals=max_evals, seed=seed)
+    if not counted.improvements and not counted.histories:
         raise ValueError(
-            f"method {name!r} got no finite cost in {meter.nfev:,} counted evaluations. It must "
+            f"method {name!r} got no finite cost in {counted.nfev:,} counted evaluations. It must "
             "call the cost that it is given, in its own process and within the budget"
         )
-    curve = _thin(_curve(meter), max_evals)
+    curve = _thin(_curve(counted), max_evals)
     rows = len(curve["evals"])
     return {"method": np.full(rows, name, dtype=object), "seed": np.full(rows, seed), **curve}
 
 
-def _curve(meter: Meter) -> Columns:
-    """All that a meter saw, in order. The evaluation that found the best point gets its own row."""
+def _curve(counted: CountedCost) -> Columns:
+    """All that was counted, in order. The evaluation that found the best point gets a row."""
     parts = []
-    for history in meter.histories:
+    for history in counted.histories:
         parts.append({name: column for name, column in history.items() if name != "best_at"})
         if "best_at" in history:
             found = history["best_at"][-1]
@@ -123,9 +123,9 @@ def _curve(meter: Meter) -> Columns:
             if history["evals"][row] != found:
                 exact = {name: column[[row]] for name, column in parts[-1].items()}
                 parts.append(exact | {"evals": np.array([found]), "mean": np.array([np.nan])})
-    direct = list(meter.improvements)
-    if meter.nfev > max([*(part["evals"][-1] for part in parts), direct[-1][0] if direct else 0]):
-        direct.append((meter.nfev, np.inf))  # the end of the run
+    direct = list(counted.improvements)
+    if counted.nfev > max([*(part["evals"][-1] for part in parts), direct[-1][0] if direct else 0]):
+        direct.append((counted.nfev, np.inf))  # the end of the run
     if direct:
         evals, best = map(np.array, zip(*direct, strict=True))
         parts.append({"evals": evals, "best": best, "mean": np.full(len(best), np.nan)})

@@ -1,7 +1,7 @@
 """What CACS and SGA share: the box to search, the evaluation of points, and the history.
 
 Each algorithm is one jitted loop. For a `TuningProblem` that loop runs compiled. For any other
-cost Python runs the same loop, and only its steps are compiled.
+cost, or with a step that the user wrote, Python runs the same loop over the compiled steps.
 """
 
 from collections.abc import Callable
@@ -30,7 +30,10 @@ EVALS, BEST, MEAN, BEST_AT = range(4)
 
 def evaluate(cost: Any, points: np.ndarray, costs: np.ndarray) -> None:
     """Fill `costs`. The cost gets copies of the points, which it may change or keep."""
-    costs[:] = [as_cost(cost(point)) for point in points.copy()]
+    if type(cost) is TuningProblem:
+        cost.kernel(*cost.kernel_arguments, points, costs)
+    else:
+        costs[:] = [as_cost(cost(point)) for point in points.copy()]
 
 
 @extending.overload(evaluate)
@@ -86,7 +89,7 @@ def read_bounds(bounds: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return low, high
 
 
-class Search:
+class PopulationRun:
     """One run of a population method: checks its arguments, drives its loop, makes its result.
 
     `size` is the number of points per iteration and `size_name` the caller's word for it.
@@ -122,12 +125,15 @@ class Search:
     def start_from(self, point: np.ndarray) -> None:
         """Spend one evaluation on a first guess at the best point."""
         self.best[:] = point
-        value = self.cost.error_or_nan(point) if self.compiled else as_cost(self.cost(point))
-        self.log[0] = 1, np.fmin(value, np.inf), np.nan, 1
+        evaluate(self.cost, self.best[None], self.costs[:1])
+        self.log[0] = 1, np.fmin(self.costs[0], np.inf), np.nan, 1
 
-    def run(self, loop: Any, *arguments: Any) -> None:
-        """Call the algorithm's `loop` for each stretch of iterations, and on its `arguments`."""
-        if self.compiled:
+    def repeat(self, loop: Any, *arguments: Any) -> None:
+        """Call the algorithm's `loop` for each stretch of iterations, and on its `arguments`.
+
+        It runs compiled unless the cost or one of the arguments is a Python function.
+        """
+        if self.compiled and not any(map(callable, arguments)):
             cost = self.cost.kernel_arguments
             stretch = max(1, _WORK_PER_CALL // (self.size * cost[0].size * self.cost.rules))
         else:

@@ -25,7 +25,7 @@ def as_cost(value: Any) -> float:
         raise ValueError(f"the cost must return one number, not {value!r}") from None
 
 
-class Meter:
+class CountedCost:
     """Stands in for a cost, and notes each new best value. Other attributes are the cost's.
 
     The library's optimisers count for themselves: they `unwrap` the cost, which keeps a run
@@ -66,12 +66,12 @@ class Meter:
 
 
 def unwrap(cost: Any) -> Any:
-    """Return the cost itself, if `cost` is a meter around it."""
-    return cost.cost if isinstance(cost, Meter) else cost
+    """Return the cost itself, if `cost` is a `CountedCost` around it."""
+    return cost.cost if isinstance(cost, CountedCost) else cost
 
 
 def report(cost: Any, result: Result) -> Result:
-    """Return `result`, after counting it if `cost` is a meter."""
-    if isinstance(cost, Meter):
+    """Return `result`, after counting it if `cost` is a `CountedCost`."""
+    if isinstance(cost, CountedCost):
         cost.add(result)
     return result

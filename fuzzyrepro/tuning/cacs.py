@@ -1,5 +1,7 @@
 """The Continuous Ant Colony System of Nobahari and Pourtakdoust, section 3.3."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,10 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import Seed, generator, one_of
 from fuzzyrepro._jit import jit
 from fuzzyrepro.result import Result
-from fuzzyrepro.tuning.box_search import BEST, EVALS, MAX_VALUES, Search, evaluate, keep_best
+from fuzzyrepro.tuning.box_search import BEST, EVALS, MAX_VALUES, PopulationRun, evaluate, keep_best
 from fuzzyrepro.tuning.budget import Cost
+
+SigmaRule = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float], ArrayLike]
 
 
 def cacs(
@@ -20,6 +24,7 @@ def cacs(
     seed: Seed = None,
     *,
     sigma_as: str = "deviation",
+    sigma_rule: SigmaRule | None = None,
     record: bool = False,
 ) -> Result:
     """Minimise `cost` with the Continuous Ant Colony System.
@@ -42,6 +47,11 @@ def cacs(
     seed : int or Generator, optional
     sigma_as : {"deviation", "variance"}
         Eqs. 5 and 7 make sigma a standard deviation, while step 3 calls it a variance.
+    sigma_rule : callable, optional
+        Your own step 5, in place of eq. 7: ``sigma_rule(sigma, ants, costs, best, f_min)``
+        returns the next sigma, as one number or one per variable. It gets the sigma just used,
+        the ants (one per row) with their costs, and the best point so far with its cost. A sigma
+        above step 2's is cut to that. `fuzzyrepro.tuning.cacs.update_sigma` is the paper's rule.
     record : bool
         Keep every iteration in the result's `details`, up to 50 million values: the `ants`
         (iterations, ants, variables), their `costs` (iterations, ants), and the `center` and
@@ -58,19 +68,30 @@ def cacs(
     >>> result = cacs(lambda x: (x[0] - 1) ** 2, [(-5, 5)], max_evals=1000, seed=0)
     >>> result.x.round(3), result.nfev
     (array([1.]), 1000)
+
+    A bell that shrinks by a tenth in every iteration, whatever the ants find:
+
+    >>> def shrink(sigma, ants, costs, best, f_min):
+    ...     return 0.9 * sigma
+    >>> result = cacs(lambda x: x @ x, [(-5, 5)], max_evals=31, seed=0, sigma_rule=shrink)
+    >>> result.history["sigma"].tolist()
+    [30.0, 27.0, 24.3]
     """
-    search = Search(cost, bounds, "ants", ants, max_evals, start=1)
+    run = PopulationRun(cost, bounds, "ants", ants, max_evals, start=1)
     as_variance = bool(one_of("sigma_as", sigma_as, ("deviation", "variance")))
+    if sigma_rule is not None and not callable(sigma_rule):
+        raise ValueError(f"sigma_rule must be a function, not {sigma_rule!r}")
     rng = generator(seed)
-    variables = len(search.low)
-    shape = (search.iterations if record else 0, search.size + 2, variables + 1)
+    variables = len(run.low)
+    shape = (run.iterations if record else 0, run.size + 2, variables + 1)
     if shape[0] * shape[1] * shape[2] > MAX_VALUES:
         raise ValueError(f"a record is limited to {MAX_VALUES:,} values: lower max_evals")
-    trail, sigmas = np.full(shape, np.nan), np.empty(search.iterations)
+    trail, sigmas = np.full(shape, np.nan), np.empty(run.iterations)
 
-    search.start_from(rng.uniform(search.low, search.high))  # step 1
-    sigma = 3 * (search.high - search.low)  # step 2
-    search.run(iterate, rng, sigma, as_variance, sigmas, trail)
+    run.start_from(rng.uniform(run.low, run.high))  # step 1
+    sigma = 3 * (run.high - run.low)  # step 2
+    own_rule = None if sigma_rule is None else partial(_apply, sigma_rule, sigma.copy())
+    run.repeat(iterate, rng, sigma, own_rule, as_variance, sigmas, trail)
 
     details = {
         "center": trail[:, 0, :-1],
@@ -78,7 +99,7 @@ def cacs(
         "ants": trail[:, 2:, :-1],
         "costs": trail[:, 2:, -1],
     }
-    return search.result(details if record else None, sigma=sigmas)
+    return run.result(details if record else None, sigma=sigmas)
 
 
 @jit
@@ -89,6 +110,7 @@ def iterate(
     state: Any,
     rng: np.random.Generator,
     sigma: np.ndarray,
+    own_rule: Any,
     as_variance: bool,
     sigmas: np.ndarray,
     trail: np.ndarray,
@@ -103,7 +125,10 @@ def iterate(
         evaluate(cost, ants, costs)  # step 4
         _record(ants, costs, best, sigma, sigmas, trail, t - 1)
         keep_best(ants, costs, best, log, t)  # step 4
-        update_sigma(sigma, ants, costs, best, log[t, BEST])  # step 5
+        if own_rule is None:
+            update_sigma(sigma, ants, costs, best, log[t, BEST])  # step 5
+        else:
+            own_rule(sigma, ants, costs, best, log[t, BEST])
 
 
 @jit
@@ -133,14 +158,14 @@ def move_ants(
 @jit
 def update_sigma(
     sigma: np.ndarray, ants: np.ndarray, costs: np.ndarray, best: np.ndarray, f_min: float
-) -> None:
+) -> np.ndarray:
     """Eq. 7, over the ants that are worse than the best point, as eq. 6 requires."""
     nearest = np.inf
     for j in range(len(ants)):
         if 0.0 < costs[j] - f_min < nearest:
             nearest = costs[j] - f_min
     if nearest == np.inf:
-        return  # no ant is left, so sigma stays
+        return sigma  # no ant is left, so sigma stays
     for i in range(len(sigma)):
         sigma[i] = 0.0
     total = 0.0
@@ -152,6 +177,26 @@ def update_sigma(
                 sigma[i] += weight * (ants[j, i] - best[i]) ** 2
     for i in range(len(sigma)):
         sigma[i] = np.sqrt(sigma[i] / total)
+    return sigma
+
+
+def _apply(
+    rule: SigmaRule,
+    widest: np.ndarray,
+    sigma: np.ndarray,
+    ants: np.ndarray,
+    costs: np.ndarray,
+    best: np.ndarray,
+    f_min: float,
+) -> None:
+    """Set `sigma` by the user's rule, which gets copies that it may change or keep."""
+    given = rule(sigma.copy(), ants.copy(), costs.copy(), best.copy(), float(f_min))
+    new = np.asarray(given)
+    if new.dtype.kind not in "iuf" or new.shape not in ((), sigma.shape) or not new.min() >= 0:
+        raise ValueError(
+            f"sigma_rule must return a number of 0 or more, or {len(sigma)} of them, not {given!r}"
+        )
+    sigma[:] = np.minimum(new, widest)  # from a wider bell, step 3 might redraw for ever
 
 
 @jit

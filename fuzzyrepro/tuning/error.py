@@ -7,7 +7,13 @@ describes no rule base.
 import numpy as np
 
 from fuzzyrepro._jit import jit
-from fuzzyrepro.models.takagi_sugeno import BLOCK, SMALLEST_WIDTH, infer, membership
+from fuzzyrepro.models.takagi_sugeno import (
+    BLOCK,
+    SMALLEST_WIDTH,
+    center_of_gravity,
+    infer,
+    membership,
+)
 
 
 def in_blocks(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,6 +103,6 @@ def curve_errors(
                     weighted[p] += mu0 * w0 + mu1 * w1 + mu2 * w2 + mu3 * w3
                     fired[p] += mu0 + mu1 + mu2 + mu3
             for p in range(size):
-                weighted[p] = (weighted[p] / fired[p] if fired[p] > 0.0 else 0.0) - y[block, p]
+                weighted[p] = center_of_gravity(weighted[p], fired[p], 0.0) - y[block, p]
             total += _sum_of_squares(weighted)
         errors[k] = 0.5 * total if _is_valid(points, k, rules) else np.nan

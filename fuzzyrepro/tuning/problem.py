@@ -1,6 +1,7 @@
 """The cost that the first paper minimises: E as a function of a rule base's parameters."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,9 +97,13 @@ class TuningProblem:
         if vector.shape != self._shape:
             return math.nan
         errors = np.empty(1)
-        kernel = curve_errors if self._is_curve else table_errors
-        kernel(*self.kernel_arguments, vector[None], errors)
+        self.kernel(*self.kernel_arguments, vector[None], errors)
         return errors.item()
+
+    @property
+    def kernel(self) -> Callable[..., None]:
+        """The compiled E of many vectors at once: ``kernel(*kernel_arguments, points, errors)``."""
+        return curve_errors if self._is_curve else table_errors
 
     def check_lower_bounds(self, low: np.ndarray) -> None:
         """Refuse bounds of the wrong length, and bounds that allow negative widths."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import Seed, fraction, generator, one_of, whole_number
 from fuzzyrepro._jit import jit
 from fuzzyrepro.result import Result
-from fuzzyrepro.tuning.box_search import EVALS, Search, evaluate, keep_best
+from fuzzyrepro.tuning.box_search import EVALS, PopulationRun, evaluate, keep_best
 from fuzzyrepro.tuning.budget import Cost
 from fuzzyrepro.tuning.operators import cross, decode, keep_elite, mutate, roulette, tournament
 
@@ -69,7 +69,7 @@ def sga(
     array([200.])
     """
     whole_number("population", population, low=2)
-    search = Search(cost, bounds, "population", population, max_evals)
+    run = PopulationRun(cost, bounds, "population", population, max_evals)
     bits = whole_number("bits", bits, high=32)
     mutation, crossover = fraction("mutation", mutation), fraction("crossover", crossover)
     rivals = whole_number("tournament_size", tournament_size, high=1000)
@@ -79,10 +79,10 @@ def sga(
     rng = generator(seed)
     flip_rate = -math.log1p(-mutation) if mutation < 1 else math.inf
 
-    genes = np.empty((2, *search.points.shape), np.uint32)  # odd and even generations
-    genes[1] = rng.integers(2**bits, size=search.points.shape, dtype=np.uint32)
-    search.run(iterate, rng, genes, (bits, flip_rate, crossover, rivals, bool(elitism), gray))
-    return search.result()
+    genes = np.empty((2, *run.points.shape), np.uint32)  # odd and even generations
+    genes[1] = rng.integers(2**bits, size=run.points.shape, dtype=np.uint32)
+    run.repeat(iterate, rng, genes, (bits, flip_rate, crossover, rivals, bool(elitism), gray))
+    return run.result()
 
 
 @jit

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fuzzyrepro import cacs
+from fuzzyrepro import TuningProblem, cacs, datasets
+from fuzzyrepro.tuning.cacs import update_sigma
 
 
 def sphere(x):
@@ -38,6 +39,33 @@ def test_sigma_stays_if_no_ant_is_worse_than_the_best():
     assert set(cacs(lambda x: 1, [(0, 2)], max_evals=100, seed=0).history["sigma"]) == {6}
 
 
+@pytest.mark.parametrize("cost", [sphere, TuningProblem(*datasets.benchmark_function(), rules=2)])
+def test_a_sigma_rule_replaces_step_5(cost):
+    def run(**options):
+        return cacs(cost, [(0.001, 1)] * 6, max_evals=501, seed=0, record=True, **options).details
+
+    np.testing.assert_array_equal(run(sigma_rule=update_sigma)["ants"], run()["ants"])
+    calls = []
+    halved = run(sigma_rule=lambda *given: calls.append(given) or given[0] / 2)
+    np.testing.assert_allclose(halved["sigma"][:, 0], 2.997 / 2 ** np.arange(50))
+    _, ants, costs, best, f_min = map(np.array, zip(*calls, strict=True))
+    np.testing.assert_array_equal(ants, halved["ants"])
+    np.testing.assert_array_equal(costs, halved["costs"])
+    np.testing.assert_array_equal(best[:-1], halved["center"][1:])
+    assert f_min.tolist() == [cost(point) for point in best]
+
+
+def test_a_sigma_rule_cannot_widen_the_bell_past_step_2s():
+    run = cacs(sphere, [(0, 1), (2, 2)], max_evals=21, record=True, sigma_rule=lambda *_: np.inf)
+    assert run.details["sigma"][1].tolist() == [3, 0]
+
+
+@pytest.mark.parametrize("answer", [None, -1, np.nan, [1, np.nan], [1, 2, 3], "wide"])
+def test_a_sigma_rule_must_return_widths(answer):
+    with pytest.raises(ValueError, match="sigma_rule must return a number of 0 or more, or 2"):
+        cacs(sphere, [(0, 1)] * 2, sigma_rule=lambda *_: answer)
+
+
 def test_converges_until_the_cost_underflows():
     assert cacs(sphere, [(-1, 1)], ants=20, max_evals=20_000, seed=0).fun < 1e-310
 
@@ -53,6 +81,7 @@ def test_sigma_as_a_variance_on_a_tiny_interval():
         ({"ants": 2.5}, "ants must be a whole number"),
         ({"ants": 10**9}, "ants is limited"),
         ({"sigma_as": "width"}, "'deviation' or 'variance'"),
+        ({"sigma_rule": 0.5}, "sigma_rule must be a function"),
         ({"record": True, "max_evals": 10**8}, "a record is limited"),
     ],
 )

@@ -1,12 +1,11 @@
 """The memetic tuner against BiteOpt, on the first paper's problem."""
 
 import time
+from functools import partial
 
 import numpy as np
-from fcmaes import bitecpp
+from biteopt import biteopt_on
 from harness import Report
-from scipy.optimize import Bounds
-from tuning import BUDGET, one_error
 
 from fuzzyrepro import TuningProblem, datasets, memetic
 
@@ -23,15 +22,9 @@ if __name__ == "__main__":
     )
     cost = TuningProblem(*datasets.benchmark_function())
     dense = TuningProblem(*datasets.benchmark_function(10_000))
-    (x, y, rules), errors = cost.kernel_arguments, np.empty(1)
     methods = {
         "Memetic": lambda seed: memetic(cost, seed=seed),
-        "BiteOpt": lambda seed: bitecpp.minimize(
-            lambda params: one_error(x, y, rules, params, errors),
-            Bounds(*cost.bounds.T),
-            max_evaluations=BUDGET,
-            rg=np.random.default_rng(seed),
-        ),
+        "BiteOpt": partial(biteopt_on(cost), 200_000),
     }
 
     def measure(method, seed):

@@ -1,5 +1,6 @@
 """CACS and SGA against their peers, their first call, and how they and inference scale."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -7,17 +8,17 @@ import sys
 import tempfile
 from functools import partial
 
-import numba
 import numpy as np
-from fcmaes import bitecpp
+from biteopt import biteopt_on
 from harness import Report, peak_bytes, seconds, side_by_side
-from scipy.optimize import Bounds, differential_evolution
+from llvmlite.binding import get_host_cpu_features
+from scipy.optimize import differential_evolution
 
 from fuzzyrepro import TakagiSugeno, TuningProblem, cacs, datasets, sga
-from fuzzyrepro.tuning.error import curve_errors
 
 METHODS = {"CACS": cacs, "SGA": sga}
 BUDGET = 200_000
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 FIRST_CALL = """
 from fuzzyrepro import TuningProblem, cacs, datasets
 cost = TuningProblem(*datasets.benchmark_function())
@@ -25,37 +26,33 @@ cacs(cost, cost.bounds, seed=0)
 """
 
 
-@numba.njit
-def one_error(x, y, rules, params, errors):
-    """The compiled cost without `TuningProblem`'s checks, which is BiteOpt at its fastest."""
-    curve_errors(x, y, rules, params.reshape(1, len(params)), errors)
-    return errors[0]
-
-
-def against_biteopt(report):
-    cost = TuningProblem(*datasets.benchmark_function())
-    x, y, rules = cost.kernel_arguments
-    errors, seeds = np.empty(1), range(3)
-
-    def biteopt(cost, bounds, max_evals, seed):
-        return bitecpp.minimize(
-            lambda params: one_error(x, y, rules, params, errors),
-            Bounds(*bounds.T),
-            max_evaluations=max_evals,
-            rg=np.random.default_rng(seed),
-        )
+def race():
+    """Seconds per run on the paper's problem, for each method and for BiteOpt."""
+    cost, seeds = TuningProblem(*datasets.benchmark_function()), range(3)
 
     def repeat(method):
         for seed in seeds:
-            assert method(cost, cost.bounds, max_evals=BUDGET, seed=seed).nfev == BUDGET
+            assert method(max_evals=BUDGET, seed=seed).nfev == BUDGET
 
-    methods = METHODS | {"BiteOpt": biteopt}
+    methods = {name: partial(method, cost, cost.bounds) for name, method in METHODS.items()}
+    methods["BiteOpt"] = biteopt_on(cost)
     times = side_by_side({name: partial(repeat, method) for name, method in methods.items()})
-    for name, time in times.items():
-        report.add(f"{name}, 200,000 evaluations of the paper's problem", time / len(seeds), "s")
-    for name in METHODS:
-        speedup = times["BiteOpt"] / times[name]
-        report.add(f"{name} against BiteOpt", speedup, "times as fast", at_least=4)
+    return {name: time / len(seeds) for name, time in times.items()}
+
+
+def against_biteopt(report):
+    features = get_host_cpu_features()
+    cpus = {"with AVX-512" if features.get("avx512f") else "without AVX-512": {}}
+    if features.get("avx512f"):
+        cpus["without AVX-512 (emulated)"] = AVX2
+    for cpu, settings in cpus.items():  # numba reads them at import, so each needs a process
+        command = [sys.executable, __file__, "--race"]
+        times = json.loads(subprocess.check_output(command, env=os.environ | settings))
+        for name, time in times.items():
+            report.add(f"{name} {cpu}, 200,000 evaluations of the paper's problem", time, "s")
+        for name in METHODS:
+            speedup = times["BiteOpt"] / times[name]
+            report.add(f"{name} against BiteOpt, {cpu}", speedup, "times as fast", at_least=4)
 
 
 def against_scipy(report, variables, budget=20_000):
@@ -122,11 +119,14 @@ def scaling(report, name, job, **larger):
         report.add(f"{what}: memory", memory, "times", at_most=12)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and "--race" in sys.argv:
+    print(json.dumps(race()))
+elif __name__ == "__main__":
     report = Report(
         "CACS, SGA and Takagi-Sugeno inference",
         """Medians of warm runs on one core, taking turns. BiteOpt calls the same compiled cost
-        for the same 200,000 evaluations; this compares time, not the error reached. The Python
+        for the same 200,000 evaluations; this compares time, not the error reached. On a CPU with
+        AVX-512, one without is emulated by having numba compile for Haswell. The Python
         cost is a sum of squares, and SciPy's differential evolution runs in the faster of its two
         updating modes. A first call is a whole process, imports included. Scaling starts from 20
         rules: on 100,000 rows of 4 inputs for inference, and on 1,000 rows and 10,000 evaluations

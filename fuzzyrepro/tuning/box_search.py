@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import extending
+from numba import extending, types
 from numpy.typing import ArrayLike
 
 from fuzzyrepro._checks import whole_number
@@ -39,7 +39,7 @@ def evaluate(cost: Any, points: np.ndarray, costs: np.ndarray) -> None:
 @extending.overload(evaluate)
 def _evaluate_compiled(cost: Any, points: Any, costs: Any) -> Callable[..., None]:
     """In compiled code, `cost` is a `TuningProblem`'s samples and its number of rules."""
-    errors = curve_errors if cost[0].ndim == 2 else table_errors
+    errors = curve_errors if isinstance(cost[0], types.BaseNamedTuple) else table_errors
 
     def evaluate_points(cost: Any, points: Any, costs: Any) -> None:
         errors(*cost, points, costs)
@@ -135,7 +135,7 @@ class PopulationRun:
         """
         if self.compiled and not any(map(callable, arguments)):
             cost = self.cost.kernel_arguments
-            stretch = max(1, _WORK_PER_CALL // (self.size * cost[0].size * self.cost.rules))
+            stretch = max(1, _WORK_PER_CALL // (self.size * self.cost.x.size * self.cost.rules))
         else:
             cost, loop, stretch = self.cost, loop.py_func, self.iterations
         state = self.points, self.costs, self.best, self.log, self.low, self.high, self.max_evals

@@ -12,6 +12,7 @@ from fuzzyrepro._jit import jit
 from fuzzyrepro.result import Result
 from fuzzyrepro.tuning.box_search import BEST, EVALS, MAX_VALUES, PopulationRun, evaluate, keep_best
 from fuzzyrepro.tuning.budget import Cost
+from fuzzyrepro.tuning.normal import fill_normal
 
 SigmaRule = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float], ArrayLike]
 
@@ -141,9 +142,7 @@ def move_ants(
     rng: np.random.Generator,
 ) -> None:
     """Step 3: draw each coordinate from the bell of eq. 5, again if it falls outside."""
-    flat = ants.reshape(ants.size)
-    for m in range(len(flat)):  # all first draws in one go, which is the fastest way
-        flat[m] = rng.standard_normal()
+    fill_normal(ants.reshape(ants.size), rng)  # all first draws in one go, which is fastest
     outside = np.zeros(len(best), np.int64)
     for j in range(len(ants)):
         for i in range(len(best)):

@@ -4,6 +4,8 @@ Both kernels fill `errors` with the E of each row of `points`, or with NaN for a
 describes no rule base.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fuzzyrepro._jit import jit
@@ -52,9 +54,10 @@ def _sum_of_squares(residuals: np.ndarray) -> float:
 
 @jit
 def table_errors(
-    x: np.ndarray, y: np.ndarray, rules: int, points: np.ndarray, errors: np.ndarray
+    blocks: tuple[np.ndarray, np.ndarray], rules: int, points: np.ndarray, errors: np.ndarray
 ) -> None:
     """E for any number of inputs and either order."""
+    x, y = blocks
     sets, shape = rules * x.shape[1], (rules, x.shape[1])
     for k in range(len(points)):
         params = points[k]
@@ -70,39 +73,56 @@ def table_errors(
         errors[k] = 0.5 * total if _is_valid(points, k, sets) else np.nan
 
 
+class Curve(NamedTuple):
+    """Samples of one input in rising order, with an index of evenly spaced cells over them."""
+
+    x: np.ndarray
+    y: np.ndarray
+    cells_per_unit: float
+    starts: np.ndarray  # cell c holds no sample before starts[c],
+    stops: np.ndarray  # and none from stops[c] on
+
+
+def as_curve(x: np.ndarray, y: np.ndarray) -> Curve:
+    """Sort and index the samples. They are padded as in `in_blocks`, and looked up by eights."""
+    order = np.argsort(x, kind="stable")
+    x, y, cells = x[order], y[order], np.arange(len(x) + 1)
+    cells_per_unit = len(x) / (float(x[-1]) - float(x[0]) or 1.0)
+    with np.errstate(all="ignore"):  # as `_cell`, also on a range that floats cannot span
+        homes = np.fmin(np.fmax((x - x[0]) * cells_per_unit, 0), len(x)).astype(int)
+    starts = np.searchsorted(homes, cells, "left") // 8 * 8
+    stops = -(-np.searchsorted(homes, cells, "right") // 8) * 8
+    padding = (0, -len(x) % 8)
+    padded = np.pad(x, padding, constant_values=np.inf), np.pad(y, padding)
+    return Curve(*padded, cells_per_unit, starts.astype(np.uint64), stops.astype(np.uint64))
+
+
 @jit(forceinline=True)
-def _rule(points: np.ndarray, k: int, rules: int, i: int) -> tuple[float, float, float]:
-    """Rule i's a, b and w, or past the last rule one that never fires."""
-    shift, i = (0.0, i) if i < rules else (np.inf, 0)
-    return points[k, i] + shift, points[k, rules + i], points[k, 2 * rules + i]
+def _cell(offset: float, cells_per_unit: float, last: int) -> np.uint64:
+    cell = offset * cells_per_unit
+    cell = cell if cell > 0.0 else 0.0
+    return np.uint64(int(cell if cell < last else last))
 
 
 @jit
-def curve_errors(
-    x: np.ndarray, y: np.ndarray, rules: int, points: np.ndarray, errors: np.ndarray
-) -> None:
-    """E for the paper's case: one input, so `x` has shape (blocks, size), and constant outputs.
-
-    It takes four rules at a time, which spares most reading and writing of the sums.
-    """
-    size = x.shape[1]
-    weighted, fired = np.empty(size), np.empty(size)
+def curve_errors(curve: Curve, rules: int, points: np.ndarray, errors: np.ndarray) -> None:
+    """E for the paper's case, one input and constant outputs. A rule visits only its samples."""
+    x, y, cells_per_unit, starts, stops = curve
+    weighted, fired = np.empty(len(x)), np.empty(len(x))
+    first, stop = np.empty(rules, np.uint64), np.empty(rules, np.uint64)
     for k in range(len(points)):
-        total = 0.0
-        for block in range(len(x)):
-            for p in range(size):
-                weighted[p] = fired[p] = 0.0
-            for i in range(0, rules, 4):
-                a0, b0, w0 = _rule(points, k, rules, i)
-                a1, b1, w1 = _rule(points, k, rules, i + 1)
-                a2, b2, w2 = _rule(points, k, rules, i + 2)
-                a3, b3, w3 = _rule(points, k, rules, i + 3)
-                for p in range(size):
-                    mu0, mu1 = membership(x[block, p], a0, b0), membership(x[block, p], a1, b1)
-                    mu2, mu3 = membership(x[block, p], a2, b2), membership(x[block, p], a3, b3)
-                    weighted[p] += mu0 * w0 + mu1 * w1 + mu2 * w2 + mu3 * w3
-                    fired[p] += mu0 + mu1 + mu2 + mu3
-            for p in range(size):
-                weighted[p] = center_of_gravity(weighted[p], fired[p], 0.0) - y[block, p]
-            total += _sum_of_squares(weighted)
-        errors[k] = 0.5 * total if _is_valid(points, k, rules) else np.nan
+        for i in range(rules):  # in a loop of its own, so that the next never waits for a look-up
+            a, b = points[k, i], points[k, rules + i]
+            first[i] = starts[_cell(a - 0.5 * b - x[0], cells_per_unit, len(starts) - 1)]
+            stop[i] = stops[_cell(a + 0.5 * b - x[0], cells_per_unit, len(starts) - 1)]
+        for p in range(len(x)):
+            weighted[p] = fired[p] = 0.0
+        for i in range(rules):
+            a, b, w = points[k, i], points[k, rules + i], points[k, 2 * rules + i]
+            for p in range(first[i], stop[i]):
+                mu = membership(x[p], a, b)
+                weighted[p] += mu * w
+                fired[p] += mu
+        for p in range(len(x)):
+            weighted[p] = center_of_gravity(weighted[p], fired[p], 0.0) - y[p]
+        errors[k] = 0.5 * _sum_of_squares(weighted) if _is_valid(points, k, rules) else np.nan

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import whole_number
 from fuzzyrepro.models.samples import as_numbers, as_samples
 from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
-from fuzzyrepro.tuning.error import curve_errors, in_blocks, table_errors
+from fuzzyrepro.tuning.error import as_curve, curve_errors, in_blocks, table_errors
 
 MAX_PARAMETERS = 1_000_000
 NARROWEST = 0.001  # of an input's range
@@ -64,8 +64,8 @@ class TuningProblem:
         self.bounds = self._default_bounds()
         self._shape = (len(self.bounds),)
         self._is_curve = self.inputs == 1 and self.order == 0
-        columns, targets = in_blocks(self.x, self.y)
-        self.kernel_arguments = columns[:, 0] if self._is_curve else columns, targets, self.rules
+        samples = as_curve(self.x[:, 0], self.y) if self._is_curve else in_blocks(self.x, self.y)
+        self.kernel_arguments = samples, self.rules
 
     def _default_bounds(self) -> np.ndarray:
         low = np.append(self.x.min(axis=0), self.y.min())

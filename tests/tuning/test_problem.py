@@ -67,3 +67,14 @@ def test_cost_is_the_models_error(rules, inputs, order, rows):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("x", [[3.0] * 9, [0, 5e-324], [-1e308, 0, 1e308], [1e9, *range(40)]])
+def test_a_rule_finds_its_samples_however_they_are_spread(x):
+    y = np.arange(len(x))
+    with np.errstate(over="ignore"):  # of the default bounds, which are not used
+        cost = TuningProblem(x, y, rules=2)
+    for center in x:
+        for width in (1e-9, 2, 2.000001, 1e300):
+            params = [center, 7, width, 16, 5, -1]
+            assert cost(params) == pytest.approx(cost.model(params).error(x, y), rel=1e-12)

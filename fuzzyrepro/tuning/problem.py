@@ -1,6 +1,7 @@
 """The cost that the first paper minimises: E as a function of a rule base's parameters."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from fuzzyrepro._checks import whole_number
 from fuzzyrepro.models.samples import as_numbers, as_samples
 from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
-from fuzzyrepro.tuning.error import curve_errors, in_blocks, table_errors
+from fuzzyrepro.tuning.error import as_curve, curve_errors, in_blocks, table_errors
 
 MAX_PARAMETERS = 1_000_000
 NARROWEST = 0.001  # of an input's range
@@ -63,8 +64,8 @@ class TuningProblem:
         self.bounds = self._default_bounds()
         self._shape = (len(self.bounds),)
         self._is_curve = self.inputs == 1 and self.order == 0
-        columns, targets = in_blocks(self.x, self.y)
-        self.kernel_arguments = columns[:, 0] if self._is_curve else columns, targets, self.rules
+        samples = as_curve(self.x[:, 0], self.y) if self._is_curve else in_blocks(self.x, self.y)
+        self.kernel_arguments = samples, self.rules
 
     def _default_bounds(self) -> np.ndarray:
         low = np.append(self.x.min(axis=0), self.y.min())
@@ -96,9 +97,13 @@ class TuningProblem:
         if vector.shape != self._shape:
             return math.nan
         errors = np.empty(1)
-        kernel = curve_errors if self._is_curve else table_errors
-        kernel(*self.kernel_arguments, vector[None], errors)
+        self.kernel(*self.kernel_arguments, vector[None], errors)
         return errors.item()
+
+    @property
+    def kernel(self) -> Callable[..., None]:
+        """The compiled E of many vectors at once: ``kernel(*kernel_arguments, points, errors)``."""
+        return curve_errors if self._is_curve else table_errors
 
     def check_lower_bounds(self, low: np.ndarray) -> None:
         """Refuse bounds of the wrong length, and bounds that allow negative widths."""

@@ -18,6 +18,7 @@ dependencies:
   - markdown-it-py>=3.0
   - matplotlib-base>=3.9
   - mdit-py-plugins>=0.4
+  - msgspec>=0.19
   - nbformat>=5.10
   - numba>=0.62
   - numpy>=2.0

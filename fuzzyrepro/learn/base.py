@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,40 +10,42 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import NotFittedError
 
 from fuzzyrepro.learn.columns import Columns, learn_columns
-from fuzzyrepro.learn.storage import Fields, save
+from fuzzyrepro.learn.labels import Labels
+from fuzzyrepro.learn.plots import Condition, plot_rules, plot_sets
 from fuzzyrepro.learn.targets import encode_labels, encode_quantity
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-class Condition(NamedTuple):
-    """One part of a rule's premise: a column, a term in words, and the term's fuzzy set."""
-
-    column: int
-    term: str
-    membership: Callable[[np.ndarray], np.ndarray]
+from fuzzyrepro.models import model_file
 
 
 class RuleEstimator(BaseEstimator):
     """A scikit-learn estimator whose model is a short list of fuzzy rules."""
 
+    _STORED_AS: str  # a subclass of the user's is saved as the estimator that it extends
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `fuzzyrepro.load`. A failed write changes nothing."""
         self._require_fit()
-        save(self, path)
+        settings = {  # a random generator has no place in the file
+            name: None if isinstance(value, np.random.Generator | np.random.RandomState) else value
+            for name, value in self.get_params().items()
+        }
+        model_file.write(
+            path,
+            self._STORED_AS,
+            self._stored(),
+            parameters=settings,
+            target=self.target_name_,
+            classes=Labels.of(self.classes_) if is_classifier(self) else None,
+            named=self.columns_.named,
+            columns=list(self.columns_),
+        )
 
-    def plot_sets(self) -> "Figure":
+    def plot_sets(self) -> Any:
         """Draw the fuzzy sets that the rules use, in one panel per column."""
-        from fuzzyrepro.learn.plots import plot_sets
-
         self._require_fit()
         return plot_sets(self.columns_, self._conditions())
 
-    def plot_rules(self) -> "Figure":
+    def plot_rules(self) -> Any:
         """Draw each rule's conditions under its conclusion."""
-        from fuzzyrepro.learn.plots import plot_rules
-
         self._require_fit()
         premises, conclusions = self._conditions(), self._rule_table()["THEN"].tolist()
         return plot_rules(self.columns_, premises, conclusions[len(conclusions) - len(premises) :])
@@ -60,11 +62,11 @@ class RuleEstimator(BaseEstimator):
         """Return a table with the columns IF and THEN, whose last rows are the rules."""
         raise NotImplementedError
 
-    def _stored(self) -> dict[str, Any]:
-        """Return what was learned, as arrays and JSON values."""
+    def _stored(self) -> object:
+        """Return what was learned, as structs or JSON values."""
         raise NotImplementedError
 
-    def _restore(self, stored: Fields) -> None:
+    def _restore(self, stored: dict[str, Any]) -> None:
         """Take back what `_stored` returned, and raise ValueError if it is inconsistent."""
         raise NotImplementedError
 

@@ -1,108 +1,33 @@
-"""Save a model as versioned JSON, and load it without running code or trusting a field."""
+"""Load a model without running code or trusting a field."""
 
 import json
-import re
-from dataclasses import asdict
+from math import isfinite
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any, Literal
 
-import numpy as np
+import msgspec
+from msgspec import Meta, Struct
 
-import fuzzyrepro
-from fuzzyrepro._files import write_atomically
-from fuzzyrepro.learn.columns import Column, Columns
+from fuzzyrepro.models.model_file import FORMAT, VERSION
+from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
+from fuzzyrepro.models.words import Description
 
-if TYPE_CHECKING:
-    from fuzzyrepro.learn.base import RuleEstimator
-
-FORMAT = "fuzzyrepro model"
-VERSION = 2
 MAX_BYTES = 64_000_000
-_ESTIMATORS = ("FuzzyRuleClassifier", "TakagiSugenoRegressor")
-_SCALARS = (bool, int, float, str)
-_LABEL_TYPE = re.compile(
-    r"str|object|bool|u?int(8|16|32|64)|float(16|32|64)|datetime64\[([mun]?s|D)\]"
-)
-
-Shape = tuple[int | None, ...]
+_Setting = bool | int | float | str | dict[str, float] | None
 
 
-class Fields:
-    """One JSON object of a model file. Each method returns a field, or says what is wrong."""
+class _Record(Struct):
+    """What every model file holds. The fields after `model` are an estimator's."""
 
-    def __init__(self, values: object, name: str = "the file") -> None:
-        if not isinstance(values, dict):
-            raise ValueError(f"{name} must be a JSON object")
-        self.values = values
-
-    def get(self, name: str, *types: type) -> Any:
-        """Return a field that has one of these JSON types."""
-        if name not in self.values:
-            raise ValueError(f"{name!r} is missing")
-        if type(self.values[name]) not in types:
-            raise ValueError(f"{name!r} must be of type {types[0].__name__}")
-        return self.values[name]
-
-    def text(self, name: str) -> str:
-        return self.get(name, str)
-
-    def texts(self, name: str) -> list[str]:
-        if not all(isinstance(item, str) for item in self.get(name, list)):
-            raise ValueError(f"{name!r} must be a list of text")
-        return self.values[name]
-
-    def part(self, name: str) -> "Fields":
-        return Fields(self.get(name, dict))
-
-    def parts(self, name: str) -> list["Fields"]:
-        return [Fields(item, f"each of {name!r}") for item in self.get(name, list)]
-
-    def number(self, name: str, low: float = -np.inf, high: float = np.inf) -> float:
-        return float(self.array(name, (), low, high))
-
-    def array(
-        self, name: str, shape: Shape, low: float = -np.inf, high: float = np.inf
-    ) -> np.ndarray:
-        """Return finite floats within the limits. None in `shape` allows any length."""
-        cells = np.array(self.get(name, list, int, float), dtype=object)
-        if cells.shape == (0,) and shape:  # an empty list has lost its other lengths
-            cells = cells.reshape(0, *(length or 0 for length in shape[1:]))
-        lengths = zip(shape, cells.shape, strict=False)
-        if cells.ndim != len(shape) or any(want not in (None, got) for want, got in lengths):
-            raise ValueError(f"{name!r} has the shape {cells.shape}, where {shape} is needed")
-        if not all(type(cell) in (int, float) for cell in cells.flat):
-            raise ValueError(f"{name!r} must hold only numbers")
-        numbers = cells.astype(float)
-        if not np.all(np.isfinite(numbers) & (numbers >= low) & (numbers <= high)):
-            raise ValueError(f"{name!r} must hold finite numbers from {low} to {high}")
-        return numbers
-
-    def integers(
-        self, name: str, shape: Shape, low: float = -(2**31), high: float = 2**31
-    ) -> np.ndarray:
-        """Return whole numbers within the limits, as int64."""
-        numbers = self.array(name, shape, low, high)
-        if np.any(numbers % 1):
-            raise ValueError(f"{name!r} must hold whole numbers")
-        return numbers.astype(np.int64)
-
-
-def save(model: "RuleEstimator", path: str | PathLike[str]) -> None:
-    """Write a fitted estimator."""
-    record = {
-        "format": FORMAT,
-        "version": VERSION,
-        "estimator": next(c.__name__ for c in type(model).__mro__ if c.__name__ in _ESTIMATORS),
-        "parameters": {name: _setting(value) for name, value in model.get_params().items()},
-        "target": model.target_name_,
-        "classes": _stored_classes(model.classes_) if hasattr(model, "classes_") else None,
-        "named": model.columns_.named,
-        "columns": [asdict(column) for column in model.columns_],
-        "model": model._stored(),
-    }
-    text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False, default=_plain)
-    write_atomically(path, f"{text}\n".encode())
+    version: Annotated[int, Meta(ge=1)]
+    estimator: Literal["TakagiSugeno", "TakagiSugenoRegressor", "FuzzyRuleClassifier"]
+    model: dict[str, Any]
+    parameters: dict[str, _Setting] = {}
+    target: str = "y"
+    classes: dict[str, Any] | None = None
+    named: bool = True
+    columns: list[dict[str, Any]] = []
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -117,8 +42,8 @@ def load(path: str | PathLike[str]) -> Any:
 
     Returns
     -------
-    FuzzyRuleClassifier or TakagiSugenoRegressor
-        The fitted estimator.
+    TakagiSugeno, FuzzyRuleClassifier or TakagiSugenoRegressor
+        Whichever was saved.
 
     Raises
     ------
@@ -129,85 +54,53 @@ def load(path: str | PathLike[str]) -> Any:
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is not a model: model files are limited to {MAX_BYTES:,} bytes")
     try:
-        record = json.loads(file.read_bytes())
+        fields = json.loads(file.read_bytes())
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged or not a model: it is not JSON ({error})") from None
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise ValueError(f"{path} is not a fuzzyrepro model")
-    version = record.get("version")
-    if type(version) is int and version > VERSION:
+    if isinstance(version := fields.get("version"), int) and version > VERSION:
         raise ValueError(
             f"{path} has model format version {version}, but this fuzzyrepro reads up to "
             f"version {VERSION}; upgrade fuzzyrepro"
         )
     try:
-        return _estimator(Fields(record))
-    except (ValueError, TypeError, OverflowError) as error:
+        record = msgspec.convert(fields, _Record)
+        if record.estimator == "TakagiSugeno":
+            return TakagiSugeno.from_description(msgspec.convert(record.model, Description))
+        return _estimator(record)
+    except LookupError:
+        raise ValueError(f"{path} is a damaged model: it refers to a part that it lacks") from None
+    except (msgspec.ValidationError, ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"{path} is a damaged model: {error}") from None
 
 
-def _estimator(record: Fields) -> "RuleEstimator":
-    version = record.integers("version", (), 1, VERSION)
-    name = record.text("estimator")
-    if name not in _ESTIMATORS:
-        raise ValueError(f"'estimator' must be {' or '.join(_ESTIMATORS)}")
-    model = getattr(fuzzyrepro, name)()
-    parameters = record.part("parameters").values
-    if unknown := parameters.keys() - model.get_params().keys():
-        raise ValueError(f"{name} has no parameter {min(unknown)!r}")
-    if not all(value is None or isinstance(value, _SCALARS) for value in parameters.values()):
-        raise ValueError("'parameters' must be text, numbers or null")
-    model.set_params(**parameters)
-    columns = Columns(
-        [_column(part) for part in record.parts("columns")], record.get("named", bool)
-    )
+def _estimator(record: _Record) -> Any:
+    # These need pandas and scikit-learn, which take a second to import.
+    from fuzzyrepro.learn.classifier.estimator import FuzzyRuleClassifier
+    from fuzzyrepro.learn.columns import Column, Columns
+    from fuzzyrepro.learn.labels import Labels
+    from fuzzyrepro.learn.old_formats import upgraded
+    from fuzzyrepro.learn.regressor.estimator import TakagiSugenoRegressor
+
+    classifies = record.estimator == "FuzzyRuleClassifier"
+    model = FuzzyRuleClassifier() if classifies else TakagiSugenoRegressor()
+    if unknown := record.parameters.keys() - model.get_params().keys():
+        raise ValueError(f"{record.estimator} has no parameter {min(unknown)!r}")
+    model.set_params(**record.parameters)
+    columns = Columns(msgspec.convert(record.columns, list[Column]), record.named)
     if not columns or len(set(columns.names)) < len(columns):
         raise ValueError("'columns' must list at least one column, and each name once")
-    classes = _classes(record.part("classes")) if name == "FuzzyRuleClassifier" else None
-    model._set_description(columns, record.text("target"), classes)
-    learned = record.part("model")
-    if version == 1 and name == "TakagiSugenoRegressor":  # its rules have no weights
-        learned.values["weights"] = [1] * len(learned.get("outputs", list))
-    model._restore(learned)
+    for column in columns:
+        if not (isfinite(column.low) and isfinite(column.high) and column.low <= column.high):
+            raise ValueError(f"the range of {column.name!r} must be finite, and ascend")
+        if column.categories is not None and not 0 < len({*column.categories}) == len(
+            column.categories
+        ):
+            raise ValueError(f"{column.name!r} must list at least one category, and each once")
+    classes = msgspec.convert(record.classes, Labels).array() if classifies else None
+    model._set_description(columns, record.target, classes)
+    if not classifies:
+        record.model = upgraded(record.model, record.version, columns, record.target)
+    model._restore(record.model)
     return model
-
-
-def _column(stored: Fields) -> Column:
-    categories = None
-    if stored.get("categories", list, type(None)) is not None:
-        categories = tuple(stored.texts("categories"))
-        if not categories or len(set(categories)) < len(categories):
-            raise ValueError("'categories' must list at least one category, and each once")
-    low = stored.number("low")
-    high = stored.number("high", low)
-    return Column(stored.text("name"), categories, low, high, stored.get("has_missing", bool))
-
-
-def _stored_classes(classes: np.ndarray) -> dict[str, Any]:
-    kind = "str" if classes.dtype.kind == "U" else classes.dtype.name
-    if not _LABEL_TYPE.fullmatch(kind):
-        raise ValueError(f"labels of type {kind} cannot be saved; convert them to text")
-    return {"type": kind, "labels": classes.astype(str) if classes.dtype.kind == "M" else classes}
-
-
-def _classes(stored: Fields) -> np.ndarray:
-    labels, kind = stored.get("labels", list), stored.text("type")
-    if not labels or not all(isinstance(label, _SCALARS) and label == label for label in labels):
-        raise ValueError("'labels' must be a list of text, numbers or booleans")
-    if not _LABEL_TYPE.fullmatch(kind):
-        raise ValueError(f"labels cannot have the type {kind!r}")
-    classes = np.array(labels, dtype=kind)
-    if len(set(labels)) < len(labels) or _stored_classes(classes)["labels"].tolist() != labels:
-        raise ValueError(f"'labels' must be distinct and of type {kind}")
-    return classes
-
-
-def _setting(value: object) -> object:
-    """Return a parameter as it is stored. A random generator has no place in the file."""
-    return None if isinstance(value, np.random.Generator | np.random.RandomState) else value
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise ValueError(f"{value!r} cannot be saved: labels and settings must be text or numbers")

@@ -11,7 +11,13 @@ from fuzzyrepro import FuzzyRuleClassifier, datasets, load
 
 MODELS = Path(__file__).parent / "models"  # in formats 1 and 2; regenerating them defeats the test
 NAMES = ["classifier", "regressor", "weighted_regressor"]
+WITH_GAPS = ["gaps_classifier", "gaps_order_0", "gaps_order_1"]
 TEMPERATURES = [[0], [1], [2], [8], [9], [10]]
+
+
+def rows_for(name):
+    """Rows, and in the column `name` what the model predicted when it was saved."""
+    return pd.read_csv(MODELS / ("gaps_rows.csv" if name in WITH_GAPS else "rows.csv"))
 
 
 def places(value, path=()):
@@ -33,26 +39,26 @@ def changed(record, path, value):
     return json.dumps(record)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + WITH_GAPS)
 def test_a_stored_file_still_predicts_as_it_did(name):
-    rows = pd.read_csv(MODELS / "rows.csv")
-    model = load(MODELS / f"{name}.json")
-    output = model.predict_proba(rows)[:, 0] if name == "classifier" else model.predict(rows)
+    rows, model = rows_for(name), load(MODELS / f"{name}.json")
+    output = model.predict_proba(rows)[:, 0] if "classifier" in name else model.predict(rows)
     np.testing.assert_allclose(output, rows[name], rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + WITH_GAPS)
 def test_saving_what_was_loaded_changes_nothing(name, tmp_path):
     model = load(MODELS / f"{name}.json")
     model.save(tmp_path / "again.json")
-    again, rows = load(tmp_path / "again.json"), pd.read_csv(MODELS / "rows.csv")
+    again, rows = load(tmp_path / "again.json"), rows_for(name)
     assert (str(again), again.get_params()) == (str(model), model.get_params())
     assert_array_equal(again.predict(rows), model.predict(rows))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "today's"])
 def test_any_damaged_field_is_refused_or_leaves_a_working_model(name, tmp_path):
-    record = json.loads((MODELS / f"{name}.json").read_bytes())
+    load(MODELS / "weighted_regressor.json").save(tmp_path / "today's.json")
+    record = json.loads(((MODELS if name in NAMES else tmp_path) / f"{name}.json").read_bytes())
     rows, file = datasets.penguins()[0].head(5).assign(species="Adelie"), tmp_path / "m.json"
     refused = 0
     for path in list(places(record))[1:]:
@@ -64,7 +70,7 @@ def test_any_damaged_field_is_refused_or_leaves_a_working_model(name, tmp_path):
                 assert str(error).startswith(str(file))
                 refused += 1
                 continue
-            if path[0] != "columns":  # a model of other columns has no use for these rows
+            if path[0] != "columns" and path[-1] != "fill":  # or it may refuse these rows
                 output = getattr(model, "predict_proba", model.predict)(rows)
                 assert np.isfinite(output).all(), (path, value)
             assert str(model)
@@ -74,9 +80,9 @@ def test_any_damaged_field_is_refused_or_leaves_a_working_model(name, tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("version",), 3, "version 3.*upgrade"),
+        (("version",), 4, "version 4.*upgrade"),
         (("format",), "other", "not a fuzzyrepro model"),
-        (("estimator",), "cluster", "'estimator' must be"),
+        (("estimator",), "cluster", "'cluster' - at `..estimator`"),
         (("parameters", "__class__"), 1, "no parameter '__class__'"),
         (("classes", "type"), "U2000000000", "cannot have the type"),
         (("columns", 0), ..., "damaged"),

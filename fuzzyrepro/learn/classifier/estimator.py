@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 
 from fuzzyrepro._checks import Seed, generator, whole_number
-from fuzzyrepro.learn.base import Condition, RuleEstimator
+from fuzzyrepro.learn.base import RuleEstimator
 from fuzzyrepro.learn.classifier.clauses import (
     Clause,
-    Match,
     Ramp,
     Rule,
     add_up,
@@ -19,9 +19,9 @@ from fuzzyrepro.learn.classifier.clauses import (
     membership,
     spell_scores,
 )
+from fuzzyrepro.learn.classifier.stored import StoredRules
 from fuzzyrepro.learn.classifier.training import train
-from fuzzyrepro.learn.storage import Fields
-from fuzzyrepro.models.partition import Partition
+from fuzzyrepro.learn.plots import Condition
 from fuzzyrepro.tuning.descent import one_thread
 
 MAX_RULES = 500
@@ -79,6 +79,8 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
     >>> model.n_rules_, model.predict(pd.DataFrame({"temp": [3, 40]})).tolist()
     (1, ['cold', 'hot'])
     """
+
+    _STORED_AS = "FuzzyRuleClassifier"
 
     def __init__(
         self,
@@ -214,48 +216,9 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
         table = pd.DataFrame([("always", self._base_scores()), *lines], columns=["IF", "THEN"])
         return table.rename_axis(columns="rule")
 
-    def _stored(self) -> dict[str, Any]:
-        def fields(c: Clause) -> dict[str, Any]:
-            if isinstance(c, Ramp):
-                return {"column": c.column, "zero": c.zero, "one": c.one}
-            return {"column": c.column, "category": c.code, "negated": c.negated}
+    def _stored(self) -> StoredRules:
+        return StoredRules.of(self.rules_, self._ramps(), self.coef_, self.intercept_)
 
-        return {
-            "partitions": [
-                {"column": ramp.column, "peaks": ramp.partition.peaks, "fill": ramp.fill}
-                for ramp in self._ramps()
-            ],
-            "rules": [{"conditions": [fields(c) for c in r.conditions]} for r in self.rules_],
-            "scores": self.coef_,
-            "base": self.intercept_,
-        }
-
-    def _restore(self, stored: Fields) -> None:
-        def position(fields: Fields, name: str, among: Any) -> int:
-            return int(fields.integers(name, (), 0, len(among) - 1))
-
-        def clause(fields: Fields) -> Clause:
-            j = position(fields, "column", self.columns_)
-            if "category" in fields.values:
-                column, code = self.columns_[j], fields.get("category", int, type(None))
-                if code is not None:
-                    code = position(fields, "category", column.categories or ())
-                return Match(j, column, code, fields.get("negated", bool))
-            if j not in partitions:
-                raise ValueError(f"column {j} has a ramp, but no partition")
-            partition, fill = partitions[j]
-            zero, one = (position(fields, name, partition) for name in ("zero", "one"))
-            if zero == one:
-                raise ValueError("a ramp's 'zero' and 'one' must differ")
-            return Ramp(j, partition, zero, one, fill)
-
-        partitions = {}
-        for part in stored.parts("partitions"):
-            j = position(part, "column", self.columns_)
-            partition = Partition(part.array("peaks", (None,)), self.columns_[j].name)
-            partitions[j] = partition, part.number("fill")
-        premises = [tuple(map(clause, rule.parts("conditions"))) for rule in stored.parts("rules")]
-        shape = (len(premises), len(self.classes_))
-        limits = (-1e9, 1e9)  # so that no total overflows
-        weights = stored.array("scores", shape, *limits)
-        self._adopt(premises, weights, stored.array("base", shape[1:], *limits))
+    def _restore(self, stored: dict[str, Any]) -> None:
+        rules = msgspec.convert(stored, StoredRules)
+        self._adopt(rules.premises(self.columns_), *rules.points(len(self.classes_)))

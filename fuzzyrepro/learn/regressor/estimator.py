@@ -1,26 +1,20 @@
 """A scikit-learn regressor whose model is a few Takagi-Sugeno rules."""
 
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import RegressorMixin
 
 from fuzzyrepro._checks import generator, one_of, whole_number
-from fuzzyrepro.learn.base import Condition, RuleEstimator
-from fuzzyrepro.learn.regressor.growth import DEFAULT_FIRING
+from fuzzyrepro.learn.old_formats import OldInputs, OldRules
+from fuzzyrepro.learn.regressor.fitted import FittedRules
 from fuzzyrepro.learn.regressor.inputs import (
     NUMBER,
-    Inputs,
     learn_inputs,
     list_inputs,
     standardise,
 )
 from fuzzyrepro.learn.regressor.training import SEARCH_ROWS, learn_rules
-from fuzzyrepro.learn.regressor.wording import Wording
-from fuzzyrepro.learn.storage import Fields
-from fuzzyrepro.models.takagi_sugeno import TakagiSugeno, infer
+from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
 from fuzzyrepro.tuning.descent import one_thread, parts
 
 MAX_RULES = 64
@@ -29,17 +23,7 @@ MAX_CELLS = 25_000_000  # rows times inputs or rules; a larger table is sampled
 MAX_VALUE = 1e150
 
 
-class _Rules(NamedTuple):
-    """The rules and then the default rule, as a model file holds them."""
-
-    centers: np.ndarray
-    sharpness: np.ndarray
-    weights: np.ndarray
-    slopes: np.ndarray
-    outputs: np.ndarray
-
-
-class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
+class TakagiSugenoRegressor(FittedRules):
     """Predict a number with a few fuzzy rules, each of which has a formula of its own.
 
     Starting from a linear fit, it splits one rule after another for as long as cross-validation
@@ -71,8 +55,7 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         The rules, which print as sentences.
     n_rules_ : int
     model_ : TakagiSugeno
-        The rules and then the default rule, in the table's units, on the inputs that
-        ``inputs_.encode`` gives.
+        The rules and then the default rule.
 
     Notes
     -----
@@ -133,7 +116,12 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
         outputs -= np.sum(slopes * centers, axis=1, where=settled & ~exact)
         slopes[settled] = 0
         weights = np.array([float(f"{weight:.4g}") for weight in np.exp(log_weights)])  # as printed
-        self._adopt(inputs, _Rules(centers, sharpness, weights, slopes, outputs), limits)
+        described = OldInputs(*(part.tolist() for part in vars(inputs).values()))
+        arrays = centers, sharpness, slopes, outputs, limits, weights
+        rules = OldRules(described, *(part.tolist() for part in arrays))
+        self.model_ = TakagiSugeno.from_description(
+            rules.in_words(self.columns_, self.target_name_)
+        )
         return self
 
     def _check_sizes(self, y: np.ndarray) -> int:
@@ -144,82 +132,3 @@ class TakagiSugenoRegressor(RegressorMixin, RuleEstimator):
                 raise ValueError(f"{name} reaches {size:g}, but the limit is {MAX_VALUE:g}")
         count = len(list_inputs(self.columns_))
         return whole_number("the number of inputs (numbers and categories)", count, 0, MAX_INPUTS)
-
-    def _adopt(self, inputs: Inputs, rules: _Rules, limits: np.ndarray) -> None:
-        """Build the model. One further input, always 0, gives the default rule its firing."""
-        by_input = rules.centers, rules.sharpness, rules.slopes
-        centers, sharpness, slopes = (np.pad(part, [(0, 0), (0, 1)]) for part in by_input)
-        centers[-1, -1], sharpness[-1, -1] = 1 - DEFAULT_FIRING, 1.0
-        with np.errstate(divide="ignore", over="ignore"):
-            widths = 2 / sharpness
-        self.model_ = TakagiSugeno(
-            centers, widths, rules.outputs, slopes if slopes.any() else None, rules.weights
-        )
-        self.inputs_, self.limits_, self._rules = inputs, limits, rules
-        self._wording = Wording(self.model_, inputs, self.columns_, self.target_name_, limits)
-        self.rules_, self.n_rules_ = self._wording.rules, len(centers) - 1
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the prediction for each row of `X`."""
-        blocks, model = self._predict_blocks(X), self.model_
-        slopes = np.empty((model.rules, 0)) if model.slopes is None else model.slopes[:, :-1].copy()
-        rules = model.centers, model.widths, model.outputs, slopes, model.weights
-        # As model.predict, less its checks and its copy.
-        y = np.concatenate([infer(self.inputs_.encode(b).T, *rules, np.nan) for b in blocks])
-        return y.clip(*self.limits_, out=y)
-
-    def explain(self, X: Any) -> pd.DataFrame:
-        """Say which rules fired for each row, and how much each added to its prediction.
-
-        Returns
-        -------
-        DataFrame
-            Columns `row`, `rule`, `text`, `firing` and `adds`; a row's `adds` sum to its
-            prediction. Rule 0 is the default rule, together with any cut back to the target's
-            limits. Its text is "no rule fired" where it stands alone.
-        """
-        matrix = self._predict_input(X)
-        x, model = self.inputs_.encode(matrix), self.model_
-        firing, outputs = model.activations(x), model.outputs
-        if model.slopes is not None:
-            rules = zip(model.centers, model.slopes, strict=True)
-            outputs = outputs + np.column_stack([(x - center) @ slope for center, slope in rules])
-        added = (firing * model.weights * outputs / (firing @ model.weights)[:, None])[:, :-1]
-        base = model.predict(x).clip(*self.limits_) - added.sum(axis=1)
-        texts = [str(rule) for rule in self.rules_]
-        lines = self._explanation(X, texts, firing[:, :-1], added[..., None], base[:, None])
-        lines.loc[lines["rule"] == 0, "firing"] = DEFAULT_FIRING
-        return lines.replace({"text": {"base value": "default"}})
-
-    def __str__(self) -> str:
-        return str(self._wording) if hasattr(self, "rules_") else repr(self)
-
-    def _conditions(self) -> list[list[Condition]]:
-        return [list(rule.conditions) for rule in self.rules_]
-
-    def _rule_table(self) -> pd.DataFrame:
-        rows = [(rule.premise, rule.weighted_conclusion) for rule in self.rules_]
-        default = f"always, firing at {DEFAULT_FIRING}", self._wording.default.conclusion
-        labels = ["default", *range(1, len(rows) + 1)]
-        return pd.DataFrame([default, *rows], labels, ["IF", "THEN"])
-
-    def _stored(self) -> dict[str, Any]:
-        return {"inputs": asdict(self.inputs_), **self._rules._asdict(), "limits": self.limits_}
-
-    def _restore(self, stored: Fields) -> None:
-        inputs = Inputs.restore(stored.part("inputs"), self.columns_)
-        outputs, limits = stored.array("outputs", (None,)), stored.array("limits", (2,))
-        shape = len(outputs), len(inputs)
-        centers, slopes = stored.array("centers", shape), stored.array("slopes", shape)
-        sharpness = stored.array("sharpness", shape, low=0)
-        weights = stored.array("weights", outputs.shape)
-        if len(outputs) < 2 or sharpness[-1].any() or weights[-1] != 1:
-            raise ValueError("there must be a rule, then a default of weight 1 with no condition")
-        with np.errstate(over="ignore", invalid="ignore"):
-            reach = np.abs(centers) + np.abs(inputs.limits).max(axis=1) + 1
-            largest = np.abs(outputs).sum() + np.sum(np.abs(slopes) * reach) + np.ptp(limits)
-        if not largest < 1e300:
-            raise ValueError("its numbers are too large to compute with")
-        if limits[0] > limits[1]:
-            raise ValueError("'limits' must ascend")
-        self._adopt(inputs, _Rules(centers, sharpness, weights, slopes, outputs), limits)

@@ -7,7 +7,6 @@ import numpy as np
 from fuzzyrepro._jit import jit
 from fuzzyrepro.learn.columns import Columns
 from fuzzyrepro.learn.regressor.linear import fit_line
-from fuzzyrepro.learn.storage import Fields
 
 NUMBER, MISSING = -2, -1  # kinds of input; from 0 up, the kind is a category's code
 _QUANTILES = [0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98]
@@ -76,18 +75,6 @@ class Inputs:
         for i, j in np.argwhere(asked & (centers == 1)):
             settled[i] |= (self.sources == self.sources[j]) & (self.kinds != NUMBER)
         return settled
-
-    @classmethod
-    def restore(cls, stored: Fields, columns: Columns) -> "Inputs":
-        """Read the fields back from a model file."""
-        sources = stored.integers("sources", (None,), 0, len(columns) - 1)
-        kinds = stored.integers("kinds", sources.shape, NUMBER)
-        limits = stored.array("limits", (len(sources), 3))
-        if any(k >= len(columns[j].categories or ()) for j, k in zip(sources, kinds, strict=True)):
-            raise ValueError("'kinds' names a category that its column does not have")
-        if np.any(np.diff(limits) < 0):
-            raise ValueError("each row of 'limits' must ascend")
-        return cls(sources, kinds, limits, stored.array("landmarks", (len(sources), 4)))
 
 
 def list_inputs(columns: Columns) -> list[tuple[int, int]]:

@@ -30,6 +30,7 @@ _MODULES = {
     "read_table": "learn.tables.reader",
     "reduce_conflicts": "rosa.conflicts",
     "sga": "tuning.sga",
+    "summarize": "study.summary",
 }
 
 __all__ = ["datasets", *_MODULES]

@@ -24,7 +24,7 @@ def fraction(name: str, value: object) -> float:
     """Return `value` as a float from 0 to 1."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
-    return float(value)
+    return abs(float(value))  # -0.0 would turn a division by it into minus infinity
 
 
 def one_of(name: str, value: object, choices: tuple[str, ...]) -> int:

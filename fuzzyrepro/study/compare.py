@@ -25,23 +25,28 @@ Columns = dict[str, np.ndarray]
 def compare(
     methods: Mapping[str, Callable[..., Any]],
     cost: Cost,
-    bounds: ArrayLike,
+    bounds: ArrayLike | None = None,
     runs: int = 30,
     max_evals: int = 200_000,
     seed: Seed = 0,
     client: Any = None,
+    *,
+    bits: int | None = None,
 ) -> "pd.DataFrame":
     """Run each method `runs` times, and return its best cost against evaluations.
 
     Parameters
     ----------
     methods : dict
-        A function by name, called as ``f(cost, bounds, max_evals=..., seed=...)``. Its calls of
-        `cost` are counted, and it is stopped at the budget; what it returns is not used. So it
-        must call `cost` in its own process, one point at a time. The library's optimisers stay
-        compiled, also inside a `functools.partial` or a function of your own.
+        A function by name, called as ``f(cost, bounds, max_evals=..., seed=...)``, or without
+        `bounds` if there are none. Its calls of `cost` are counted, and it is stopped at the
+        budget; what it returns is not used. So it must call `cost` in its own process, one point
+        at a time. The library's optimisers stay compiled, also inside a `functools.partial` or a
+        function of your own.
     cost : callable
-    bounds : sequence of (low, high)
+        A function of a vector, or a fitness of a mask such as a `RuleSelection`.
+    bounds : sequence of (low, high), optional
+        Left out for optimisers of masks, which read the length from ``cost.bits``.
     runs : int
         Runs per method, up to 100,000 for all methods together.
     max_evals : int
@@ -50,6 +55,8 @@ def compare(
         Every method uses the seeds `seed`, `seed + 1` and so on.
     client : ipyparallel.Client, optional
         Spreads the runs over a cluster. The result is the same without one.
+    bits : int, optional
+        The length of a mask, for a fitness that has no `bits` of its own.
 
     Returns
     -------
@@ -67,9 +74,12 @@ def compare(
     """
     import pandas as pd
 
-    _check_methods(methods)
+    _check_methods(methods, ["cost"] if bounds is None else ["cost", "bounds"])
     check_cost(cost)
-    read_bounds(bounds)
+    if bounds is not None:
+        read_bounds(bounds)
+    if bits is not None and whole_number("bits", bits) != (own := getattr(cost, "bits", bits)):
+        raise ValueError(f"bits is {bits}, but the fitness has {own}")
     runs = whole_number("runs", runs, high=MAX_RUNS // len(methods))
     max_evals = whole_number("max_evals", max_evals)
     if seed is None or isinstance(seed, np.random.Generator):
@@ -78,30 +88,38 @@ def compare(
 
     # Seed by seed, so that a method that cannot run fails at once.
     tasks = [(name, seed) for seed in range(first, first + runs) for name in methods]
-    done = run_tasks(_run, tasks, client, shared=(dict(methods), cost, bounds, max_evals))
+    done = run_tasks(_run, tasks, client, shared=(dict(methods), cost, bounds, bits, max_evals))
     curves = [curve for i in range(len(methods)) for curve in done[i :: len(methods)]]
     return pd.DataFrame(_stack(curves))
 
 
-def _check_methods(methods: Any) -> None:
+def _check_methods(methods: Any, arguments: list[str]) -> None:
     if not isinstance(methods, Mapping) or not methods:
         raise ValueError('methods must be a dict of functions by name, such as {"CACS": cacs}')
     for name, method in methods.items():
         try:
             with suppress(ValueError):  # a compiled function may have no signature
-                inspect.signature(method).bind(None, None, max_evals=1, seed=0)
+                inspect.signature(method).bind(*arguments, max_evals=1, seed=0)
         except TypeError as error:
-            form = "f(cost, bounds, max_evals=..., seed=...)"
+            form = f"f({', '.join(arguments)}, max_evals=..., seed=...)"
             raise ValueError(f"method {name!r} cannot be called as {form}: {error}") from None
 
 
 def _run(
-    methods: dict[str, Any], cost: Cost, bounds: Any, max_evals: int, task: tuple[str, int]
+    methods: dict[str, Any],
+    cost: Cost,
+    bounds: Any,
+    bits: int | None,
+    max_evals: int,
+    task: tuple[str, int],
 ) -> Columns:
     name, seed = task
     counted = CountedCost(cost, max_evals)
+    if bits is not None:
+        vars(counted)["bits"] = int(bits)
+    box = () if bounds is None else (deepcopy(bounds),)
     with suppress(BudgetSpent):
-        methods[name](counted, deepcopy(bounds), max_evals=max_evals, seed=seed)
+        methods[name](counted, *box, max_evals=max_evals, seed=seed)
     if not counted.improvements and not counted.histories:
         raise ValueError(
             f"method {name!r} got no finite cost in {counted.nfev:,} counted evaluations. It must "

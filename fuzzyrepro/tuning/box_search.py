@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from fuzzyrepro._checks import whole_number
 from fuzzyrepro._jit import jit
-from fuzzyrepro.models.samples import as_rows
+from fuzzyrepro.models.samples import as_numbers, as_rows
 from fuzzyrepro.result import Result
 from fuzzyrepro.tuning.budget import Cost, as_cost, report, unwrap
 from fuzzyrepro.tuning.error import curve_errors, table_errors
@@ -89,6 +89,18 @@ def read_bounds(bounds: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return low, high
 
 
+def read_start(x0: ArrayLike, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Return the user's first guess as a vector of its own, within the bounds."""
+    point = as_numbers("x0", np.atleast_1d(x0)).copy()
+    if point.shape != low.shape:
+        raise ValueError(f"x0 must have shape {low.shape}, a value per bound, not {point.shape}")
+    outside = (point < low) | (point > high)
+    if outside.any():
+        i = np.argmax(outside)
+        raise ValueError(f"x0[{i}] is {point[i]}, outside its bounds ({low[i]}, {high[i]})")
+    return point
+
+
 class PopulationRun:
     """One run of a population method: checks its arguments, drives its loop, makes its result.
 
@@ -122,9 +134,9 @@ class PopulationRun:
         self.log = np.empty((self.iterations + 1, 4))
         self.log[0] = 0, np.inf, np.nan, 0
 
-    def start_from(self, point: np.ndarray) -> None:
+    def start_from(self, point: ArrayLike) -> None:
         """Spend one evaluation on a first guess at the best point."""
-        self.best[:] = point
+        self.best[:] = read_start(point, self.low, self.high)
         evaluate(self.cost, self.best[None], self.costs[:1])
         self.log[0] = 1, np.fmin(self.costs[0], np.inf), np.nan, 1
 

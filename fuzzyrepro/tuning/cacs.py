@@ -24,6 +24,7 @@ def cacs(
     max_evals: int = 200_000,
     seed: Seed = None,
     *,
+    x0: ArrayLike | None = None,
     sigma_as: str = "deviation",
     sigma_rule: SigmaRule | None = None,
     record: bool = False,
@@ -46,6 +47,8 @@ def cacs(
         The budget, which is spent exactly: one evaluation on the first guess, and the last
         iteration is cut short. It must cover 1 to 20 million iterations.
     seed : int or Generator, optional
+    x0 : array_like, optional
+        Step 1's guess, within the bounds, in place of a random one. No result is worse.
     sigma_as : {"deviation", "variance"}
         Eqs. 5 and 7 make sigma a standard deviation, while step 3 calls it a variance.
     sigma_rule : callable, optional
@@ -89,7 +92,8 @@ def cacs(
         raise ValueError(f"a record is limited to {MAX_VALUES:,} values: lower max_evals")
     trail, sigmas = np.full(shape, np.nan), np.empty(run.iterations)
 
-    run.start_from(rng.uniform(run.low, run.high))  # step 1
+    guess = rng.uniform(run.low, run.high) if x0 is None else x0  # step 1
+    run.start_from(guess)  # step 1
     sigma = 3 * (run.high - run.low)  # step 2
     own_rule = None if sigma_rule is None else partial(_apply, sigma_rule, sigma.copy())
     run.repeat(iterate, rng, sigma, own_rule, as_variance, sigmas, trail)

@@ -214,7 +214,7 @@ class Descent:
             return fit.error + 0.5 * float(free @ penalty @ free)
 
         cost, damping, slow_steps = cost_of(fit), 0.01, 0
-        while slow_steps < 3 and self.evaluations + 2 <= last_eval:
+        while len(moving) and slow_steps < 3 and self.evaluations + 2 <= last_eval:
             curvature, downhill = self.linearise(fit, moving)
             now = fit.genes.take(moving)
             if penalty is not None:

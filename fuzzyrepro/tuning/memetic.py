@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fuzzyrepro._checks import Seed, generator, whole_number
 from fuzzyrepro.result import Result
-from fuzzyrepro.tuning.box_search import read_bounds
+from fuzzyrepro.tuning.box_search import read_bounds, read_start
 from fuzzyrepro.tuning.budget import report, unwrap
 from fuzzyrepro.tuning.descent import Descent, Fit, one_thread, parts
 from fuzzyrepro.tuning.problem import TuningProblem
@@ -70,6 +70,13 @@ class _Coding:
         self.descent = Descent(cost.x / x_span, cost.y / y_span)
         self.units = np.concatenate([x_span, 1 / x_span, [1], y_span / x_span, [y_span]])
 
+    def with_positive_widths(self, params: np.ndarray) -> np.ndarray:
+        """Raise widths of 0, which bounds may allow but no triangle has, to next to nothing."""
+        rules, inputs = self.cost.rules, self.cost.inputs
+        floor = np.full(len(params), -np.inf)
+        floor[rules * inputs : 2 * rules * inputs] = np.tile(1e-12 * self.units[:inputs], rules)
+        return np.maximum(params, floor)
+
     def genes(self, params: np.ndarray) -> np.ndarray:
         model = self.cost.model(params)
         slopes = np.zeros_like(model.centers) if model.slopes is None else model.slopes
@@ -83,7 +90,12 @@ class _Coding:
 
 
 def memetic(
-    cost: TuningProblem, bounds: ArrayLike | None = None, *, max_evals: int = 25_000, seed: Seed = 0
+    cost: TuningProblem,
+    bounds: ArrayLike | None = None,
+    *,
+    max_evals: int = 25_000,
+    seed: Seed = 0,
+    x0: ArrayLike | None = None,
 ) -> Result:
     """Tune a Takagi-Sugeno rule base by descents from one mutation after another.
 
@@ -101,6 +113,8 @@ def memetic(
         The budget. One evaluation is counted for each E, also of a rule base with one rule
         left out, and one for each Jacobian. The run ends early if the fit is exact.
     seed : int or Generator
+    x0 : array_like, optional
+        Parameters within the bounds to start from, in place of random rules. No result is worse.
 
     Returns
     -------
@@ -120,25 +134,27 @@ def memetic(
             "memetic needs a TuningProblem, whose derivatives it knows; "
             "cacs and sga minimise any function"
         )
-    size = whole_number("the number of parameters", len(problem.bounds), high=MAX_PARAMETERS)
+    whole_number("the number of parameters", len(problem.bounds), high=MAX_PARAMETERS)
     whole_number("rows times rules", len(problem.y) * problem.rules, high=MAX_ACTIVATIONS)
     lowest, highest = read_bounds(problem.bounds if bounds is None else bounds)
-    if len(lowest) != size:
-        raise ValueError(f"bounds has {len(lowest)} pairs, but there are {size} parameters")
-    max_evals = whole_number("max_evals", max_evals, low=2)
+    problem.check_lower_bounds(lowest)
+    start = None if x0 is None else read_start(x0, lowest, highest)
+    max_evals = whole_number("max_evals", max_evals, low=2 if start is None else 3)
     with one_thread():
-        return report(cost, _run(problem, lowest, highest, max_evals, generator(seed)))
+        return report(cost, _run(problem, lowest, highest, start, max_evals, generator(seed)))
 
 
 def _run(
     cost: TuningProblem,
     lowest: np.ndarray,
     highest: np.ndarray,
+    start: np.ndarray | None,
     max_evals: int,
     rng: np.random.Generator,
 ) -> Result:
     coding = _Coding(cost)
     descent = coding.descent
+    lowest = coding.with_positive_widths(lowest).clip(max=highest)
     low, high = np.sort([coding.genes(lowest), coding.genes(highest)], axis=0)
 
     def mutate(fit: Fit) -> np.ndarray:
@@ -151,17 +167,22 @@ def _run(
         budget = min(60, max_evals - descent.evaluations - 1)  # one is kept to score the child
         return descent.improve(genes, low, high, budget, tolerance=0.02)
 
-    samples = rng.choice(len(cost.y), cost.rules, replace=cost.rules > len(cost.y))
-    first = descend(np.array([_rule_at(descent, p, rng, cost.rules) for p in samples]))
-    best = np.inf
+    if start is None:
+        samples = rng.choice(len(cost.y), cost.rules, replace=cost.rules > len(cost.y))
+        first = descend(np.array([_rule_at(descent, p, rng, cost.rules) for p in samples]))
+        x, best = None, np.inf
+    else:
+        x, best = start, cost(start)
+        descent.evaluations += 1
+        first = descend(coding.genes(start))
     history: list[tuple[int, float, float]] = []
     for fit, scaled_error in evolve(first, mutate, descend, slack=1.3):
         error = scaled_error * coding.units[-1] ** 2
-        if not history or error < best:  # score it in the problem's own units and arithmetic
+        if x is None or error < best:  # score it in the problem's own units and arithmetic
             params = coding.params(fit.genes).clip(lowest, highest)
             error = cost(params)
             descent.evaluations += 1
-            if not history or error < best:
+            if x is None or error < best:
                 x, best = params, error
         history.append((descent.evaluations, best, error))
         if scaled_error < 1e-24 or descent.evaluations + cost.rules + 2 > max_evals:
@@ -169,4 +190,5 @@ def _run(
     columns = dict(
         zip(("evals", "best", "mean"), map(np.array, zip(*history, strict=True)), strict=True)
     )
+    assert x is not None
     return Result(x, best, descent.evaluations, columns, {"jacobians": descent.jacobians})

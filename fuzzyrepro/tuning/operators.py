@@ -99,6 +99,15 @@ def keep_elite(parents: np.ndarray, costs: np.ndarray, children: np.ndarray) -> 
         children[0, i] = parents[elite, i]
 
 
+def encode(
+    point: np.ndarray, bits: int, gray: bool, low: np.ndarray, high: np.ndarray
+) -> np.ndarray:
+    """Return the chromosome that decodes nearest to a `point` within the bounds."""
+    shares = (point - low) / np.where(high > low, high - low, 1.0)
+    levels = np.rint(shares * (2**bits - 1)).astype(np.uint32)
+    return levels ^ (levels >> 1) if gray else levels
+
+
 @jit
 def decode(
     genes: np.ndarray, bits: int, gray: bool, low: np.ndarray, high: np.ndarray, points: np.ndarray

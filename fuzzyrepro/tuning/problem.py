@@ -39,9 +39,9 @@ class TuningProblem:
     y : ndarray, shape (rows,)
         Their targets.
     bounds : ndarray, shape (parameters, 2)
-        A (low, high) pair per parameter. If all the data lie in [0, 1], so do centres and
-        outputs, and widths lie in [0.001, 1]. Otherwise centres and outputs span their column's
-        range, and widths go from 0.001 of it to the range times the number of inputs.
+        A (low, high) pair per parameter. Centres and outputs span their column's range, and
+        widths go from 0.001 of it to the range times the number of inputs. A column that lies
+        in [0, 1] and spans nine tenths of it, as the paper's do, is given that whole range.
         A slope can cross the whole range of `y` within a quarter of its input's.
 
     Examples
@@ -70,9 +70,9 @@ class TuningProblem:
     def _default_bounds(self) -> np.ndarray:
         low = np.append(self.x.min(axis=0), self.y.min())
         high = np.append(self.x.max(axis=0), self.y.max())
+        fills_unit = (low >= 0) & (high <= 1) & (high - low >= 0.9)  # as the paper's x and y do
+        low[fills_unit], high[fills_unit] = 0.0, 1.0
         widest = self.inputs  # a product of many narrow triangles never fires
-        if low.min() >= 0 and high.max() <= 1:
-            low, high, widest = np.zeros_like(low), np.ones_like(high), 1
         ranges = np.column_stack([low, high])
         span = np.where(high > low, high - low, 1.0)  # a constant column still needs a width
         per_rule = [ranges[:-1], np.outer(span[:-1], [NARROWEST, widest]), ranges[-1:]]
@@ -127,5 +127,10 @@ class TuningProblem:
     @staticmethod
     def params(model: TakagiSugeno) -> np.ndarray:
         """Return a rule base's parameters as one vector: the inverse of `model`."""
+        if not hasattr(model, "centers") or np.ptp(model.weights) > 0:
+            raise ValueError(
+                "a TuningProblem's vector holds neither named sets nor unequal weights; "
+                "tune(model, x, y) keeps both"
+            )
         parts = [model.centers, model.widths, model.outputs, model.slopes]
         return np.concatenate([part.ravel() for part in parts if part is not None])

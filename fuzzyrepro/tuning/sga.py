@@ -11,7 +11,15 @@ from fuzzyrepro._jit import jit
 from fuzzyrepro.result import Result
 from fuzzyrepro.tuning.box_search import EVALS, PopulationRun, evaluate, keep_best
 from fuzzyrepro.tuning.budget import Cost
-from fuzzyrepro.tuning.operators import cross, decode, keep_elite, mutate, roulette, tournament
+from fuzzyrepro.tuning.operators import (
+    cross,
+    decode,
+    encode,
+    keep_elite,
+    mutate,
+    roulette,
+    tournament,
+)
 
 
 def sga(
@@ -24,15 +32,17 @@ def sga(
     max_evals: int = 200_000,
     seed: Seed = None,
     *,
-    selection: str = "roulette",
+    x0: ArrayLike | None = None,
+    selection: str = "tournament",
     tournament_size: int = 4,
     elitism: bool = False,
     coding: str = "binary",
 ) -> Result:
     """Minimise `cost` with a generational genetic algorithm on bit strings.
 
-    The numbers default to the paper's. It leaves the operators open, so they default to the
-    textbook's: roulette selection, one-point crossover, plain binary code and no elitism.
+    The numbers default to the paper's, which leaves the operators open. Crossover is at one
+    point. For the textbook's algorithm, which the book takes the paper to mean, pass
+    ``selection="roulette"``.
 
     Parameters
     ----------
@@ -48,9 +58,13 @@ def sga(
         The probability that two parents swap the tails of their bit strings.
     max_evals : int
         The budget, which is spent exactly. It must cover 1 to 20 million generations.
-    selection : {"roulette", "tournament"}
-        Roulette picks a parent in proportion to 1 / cost. If a generation has a cost of 0 or
-        less, its costs are first shifted to lie above 0.
+    x0 : array_like, optional
+        A first guess within the bounds. It takes one evaluation, and the nearest chromosome joins
+        the first generation. No result is worse, so the result may be `x0` itself, off the grid.
+    selection : {"tournament", "roulette"}
+        A tournament looks only at the order of the costs. Roulette picks a parent in proportion
+        to 1 / cost, so it hardly selects among costs such as 1,001 and 1,002. If a generation has
+        a cost of 0 or less, roulette first shifts its costs to lie above 0.
     tournament_size : int
         How many chromosomes compete to be a parent, up to 1,000.
     elitism : bool
@@ -69,7 +83,9 @@ def sga(
     array([200.])
     """
     whole_number("population", population, low=2)
-    run = PopulationRun(cost, bounds, "population", population, max_evals)
+    run = PopulationRun(
+        cost, bounds, "population", population, max_evals, start=int(x0 is not None)
+    )
     bits = whole_number("bits", bits, high=32)
     mutation, crossover = fraction("mutation", mutation), fraction("crossover", crossover)
     rivals = whole_number("tournament_size", tournament_size, high=1000)
@@ -81,6 +97,9 @@ def sga(
 
     genes = np.empty((2, *run.points.shape), np.uint32)  # odd and even generations
     genes[1] = rng.integers(2**bits, size=run.points.shape, dtype=np.uint32)
+    if x0 is not None:
+        run.start_from(x0)
+        genes[1, 0] = encode(run.best, bits, gray, run.low, run.high)
     run.repeat(iterate, rng, genes, (bits, flip_rate, crossover, rivals, bool(elitism), gray))
     return run.result()
 

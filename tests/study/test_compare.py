@@ -92,6 +92,18 @@ def test_a_method_sees_the_problems_attributes():
     assert frame[["evals", "best"]].to_numpy().tolist() == [[1, PAPER(PAPER.bounds.mean(axis=1))]]
 
 
+def flip(fitness, max_evals, seed):
+    mask = np.zeros(fitness.bits, bool)
+    for bit in np.random.default_rng(seed).permutation(fitness.bits):
+        mask[bit] = True
+        fitness(mask)
+
+
+def test_a_mask_optimiser_needs_no_bounds():
+    frame = compare({"flip": flip}, lambda mask: np.sum(~mask), runs=1, max_evals=4, bits=9)
+    assert frame[["evals", "best"]].to_numpy().tolist() == [[1, 8], [2, 7], [3, 6], [4, 5]]
+
+
 def test_a_cluster_gives_the_same_frame(client):
     methods = {"CACS": cacs, "local": lambda *problem, **budget: evolution(*problem, **budget)}
     run = partial(compare, methods, PAPER, PAPER.bounds, runs=3, max_evals=1000)
@@ -108,6 +120,8 @@ def test_a_cluster_gives_the_same_frame(client):
         ({"methods": {"idle": lambda *_, **__: 0}}, "'idle' got no finite cost in 0"),
         ({"methods": {"mine": stubborn}, "cost": lambda x: np.nan}, "no finite cost in 50"),
         ({"bounds": [(1, 0)]}, "reversed"),
+        ({"bounds": None}, "'CACS' cannot be called as .* 'bounds'"),
+        ({"bits": 0}, "bits must be at least 1"),
         ({"runs": 0}, "runs must be at least 1"),
         ({"runs": 10**9}, "runs is limited"),
         ({"seed": "a"}, "seed must be"),

@@ -11,6 +11,7 @@ from scipy.optimize import Bounds
 
 from fuzzyrepro import TuningProblem, cacs, datasets, sga
 from fuzzyrepro.tuning import box_search
+from fuzzyrepro.tuning.published import table_1_model
 
 PAPER = TuningProblem(*datasets.benchmark_function())
 TABLE = TuningProblem(np.random.default_rng(0).normal(size=(30, 2)), np.arange(30), 3, order=1)
@@ -122,9 +123,26 @@ def test_seeds(method):
         ({"cost": 3}, "cost must be a function"),
         ({"cost": lambda x: x}, "must return one number"),
         ({"cost": lambda x: None}, "must return one number"),
+        ({"x0": [0.5]}, r"x0 must have shape \(2,\)"),
+        ({"x0": [0.5, 1.5]}, r"x0\[1\] is 1.5, outside its bounds"),
+        ({"x0": [0.5, np.nan]}, "x0 has NaN"),
         ({"seed": -1}, "seed must be"),
     ],
 )
 def test_bad_input(method, changes, message):
     with pytest.raises(ValueError, match=message):
         method(**{"cost": pytest.fail, "bounds": [(0, 1)] * 2, **changes})
+
+
+@pytest.mark.parametrize("cost", [PAPER, lambda x: PAPER(x)], ids=["compiled", "python"])
+def test_no_result_is_worse_than_x0(method, cost):
+    x0 = PAPER.params(table_1_model())
+    result = method(cost, PAPER.bounds, max_evals=300, seed=0, x0=x0)
+    assert result.history["best"].max() <= PAPER(x0) and result.fun == PAPER(result.x)
+    assert result.nfev == 300 and not np.shares_memory(result.x, x0)
+
+
+def test_x0_is_evaluated_first_and_counted(method):
+    points = []
+    result = method(lambda x: points.append(x) or sphere(x), [(-1, 2)], max_evals=50, x0=0)
+    assert (points[0], len(points), result.nfev, result.fun) == (0, 50, 50, 0)

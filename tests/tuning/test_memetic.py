@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from fuzzyrepro import TuningProblem, compare, datasets, memetic
+from fuzzyrepro import TuningProblem, cacs, compare, datasets, memetic
 from fuzzyrepro.tuning import memetic as module
 from fuzzyrepro.tuning.descent import Descent
+from fuzzyrepro.tuning.published import table_1_model
 
 
 @pytest.fixture(scope="module")
@@ -71,13 +72,31 @@ def test_in_compare(cost):
 def test_bad_arguments(cost):
     with pytest.raises(ValueError, match="needs a TuningProblem"):
         memetic(lambda x: x @ x, [(0, 1)])
-    with pytest.raises(ValueError, match="2 pairs, but there are 60"):
+    with pytest.raises(ValueError, match="bounds must hold 60 pairs"):
         memetic(cost, [(0, 1)] * 2)
     with pytest.raises(ValueError, match="reversed"):
         memetic(cost, [(1, 0.1)] * 60)
     with pytest.raises(ValueError, match="widths must be positive"):
-        memetic(cost, [(0, 1)] * 60)
+        memetic(cost, [(-1, 1)] * 60)
     with pytest.raises(ValueError, match="max_evals"):
         memetic(cost, max_evals=1)
     with pytest.raises(ValueError, match="limited to 5,000"):
         memetic(TuningProblem([0, 1], [0, 1], rules=2_000))
+
+
+@pytest.mark.parametrize("bounds", [[(0, 1)] * 9, [(0.5, 0.5)] * 9], ids=["from zero", "pinned"])
+def test_takes_the_bounds_that_cacs_takes(bounds):
+    x = np.linspace(0, 1, 30)
+    cost = TuningProblem(x, x**2, rules=3)
+    result = memetic(cost, bounds, max_evals=1000)
+    assert result.fun == cost(result.x) <= cacs(cost, bounds, max_evals=1000, seed=0).fun
+
+
+@pytest.mark.parametrize("max_evals", [3, 4, 200])
+def test_starts_from_x0_and_is_never_worse(max_evals):
+    cost = TuningProblem(*datasets.benchmark_function())
+    x0 = cost.params(table_1_model())
+    result = memetic(cost, max_evals=max_evals, x0=x0)
+    assert result.fun == cost(result.x) <= cost(x0) and result.nfev <= max_evals
+    assert result.history["mean"][0] <= cost(x0) * (1 + 1e-12)
+    assert max_evals < 200 or result.fun < 0.99 * cost(x0)

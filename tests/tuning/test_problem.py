@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzyrepro import TuningProblem, datasets
+from fuzzyrepro import TakagiSugeno, TuningProblem, cacs, datasets, memetic, sga
 from fuzzyrepro.tuning.published import table_1_model
 
 PAPER = TuningProblem(*datasets.benchmark_function())
@@ -78,3 +78,26 @@ def test_a_rule_finds_its_samples_however_they_are_spread(x):
         for width in (1e-9, 2, 2.000001, 1e300):
             params = [center, 7, width, 16, 5, -1]
             assert cost(params) == pytest.approx(cost.model(params).error(x, y), rel=1e-12)
+
+
+@pytest.mark.parametrize("method", [cacs, sga, memetic])
+@pytest.mark.parametrize("inputs", [1, 2])
+def test_units_change_nothing(method, inputs):
+    x = np.column_stack([np.linspace(0, 1, 41), np.arange(41) % 5 / 4])[:, :inputs]
+    y = 0.5 + 0.4 * np.sin(6 * x[:, 0])
+    errors = []
+    for x_unit, y_unit in [(1, 1), (2.0**-20, 1), (2.0**20, 1), (1, 2.0**-20)]:  # exact in floats
+        cost = TuningProblem(x * x_unit, y * y_unit, rules=4)
+        errors.append(method(cost, cost.bounds, max_evals=1500, seed=0).fun / y_unit**2)
+    assert errors == pytest.approx([errors[0]] * 4, rel=1e-9)
+
+
+def test_weights_and_words_are_never_dropped():
+    x, rules = [0.2, 0.5], ([0, 1], [2, 2], [0, 10])
+    alike = TakagiSugeno(*rules, weights=[3, 3])
+    cost = TuningProblem(x, alike.predict(x), rules=2)
+    assert cost(cost.params(alike)) == pytest.approx(0)
+    with pytest.raises(ValueError, match="unequal weights"):
+        cost.params(TakagiSugeno(*rules, weights=[1, 9]))
+    with pytest.raises(ValueError, match="named sets"):
+        cost.params(TakagiSugeno.from_rules({"x": {"low": 0, "high": 1}}, "IF x is low THEN y = 1"))

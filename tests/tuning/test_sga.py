@@ -54,3 +54,24 @@ def test_a_large_tournament_picks_the_best():
 def test_bad_settings_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         sga(pytest.fail, BOX, **options)
+
+
+@pytest.mark.parametrize("coding", ["binary", "gray"])
+def test_the_chromosome_nearest_to_x0_joins_the_first_generation(coding):
+    points, x0 = [], [0, 63.7, 200.2, 255, 3]
+    sga(lambda x: points.append(x) or 1, [*BOX, (3, 3)], 4, max_evals=5, x0=x0, coding=coding)
+    assert points[1].tolist() == [0, 64, 200, 255, 3]
+
+
+def test_minus_zero_is_zero():
+    assert (
+        generations(mutation=-0.0, crossover=-0.0) == generations(mutation=0, crossover=0)
+    ).all()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1000), (1, -1000), (2.0**-40, 0)])
+def test_the_default_ignores_the_costs_units_and_offset(scale, offset):
+    def run(cost):
+        return sga(cost, BOX, max_evals=5000, seed=0).x.tolist()
+
+    assert run(lambda x: scale * distance(x) + offset) == run(distance)

@@ -38,8 +38,9 @@ def headline_table(claims_file):
 
 
 def publish(build):
-    if json.loads((build / "results" / "provenance.json").read_bytes())["profile"] != "paper":
-        sys.exit(f"{build} is not a paper build.")
+    facts = json.loads((build / "results" / "provenance.json").read_bytes())
+    if facts["profile"] != "paper" or facts["not_run"]:
+        sys.exit(f"{build} is not a whole paper build.")
     shutil.copyfile(build / "results" / "claims.csv", ROOT / "book" / "published-claims.csv")
     shutil.copyfile(build / "figures" / "sga-race.png", ROOT / ".github" / "readme-figure.png")
     table = headline_table(ROOT / "book" / "published-claims.csv")

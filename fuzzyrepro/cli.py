@@ -71,7 +71,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         action="extend",
         default=[],
         metavar="NOTEBOOK",
-        help="rerun these alone; the pages are built if the others' results are there",
+        help="rerun these alone; a chapter with no current results says so on its page",
     )
     build.add_argument(
         "-p",

@@ -23,7 +23,7 @@ def path(name: str) -> Path:
     The folder is ``$FUZZYREPRO_DATA`` if that is set, and otherwise the package's own.
     """
     package = Path(__file__).parent
-    packaged = package / "_book" / "data"
+    packaged = package.with_name("fuzzyrepro_book") / "_sources" / "data"  # in the same wheel
     own = packaged if packaged.is_dir() else package.parent / "data"
     folder = Path(os.environ.get("FUZZYREPRO_DATA") or own)
     file = folder / (name if Path(name).suffix else f"{name}.csv")

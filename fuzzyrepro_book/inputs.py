@@ -8,10 +8,12 @@ import ast
 import hashlib
 import os
 import platform
+import re
 import sysconfig
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,11 +26,12 @@ PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "matplotlib", "
 Checksums = dict[str, str]  # by a file's name, which begins with its root's: "source/data/a.csv"
 
 _OURS = {"fuzzyrepro": LIBRARY, "fuzzyrepro_book": Path(__file__).resolve().parent}
-_INSTALLED = {"site-packages", "dist-packages"}
+_NOT_INPUTS = {"site-packages", "dist-packages", "__pycache__", ".fuzzyrepro-cache"}
 _PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
-_SCRATCH = (".nbi", ".nbc", ".pyc", ".lock", "ipcontroller-client.json")
+_SCRATCH = re.compile(r"\.(nbi|nbc|pyc|lock)$|^fontlist-|^ipcontroller-|^entry_points")
 
 
+@cache
 def versions() -> dict[str, str]:
     """The versions that can change a result."""
     return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
@@ -46,6 +49,7 @@ class Inputs:
         paths = {Path(path).resolve() for path in read - {ANY_DATA, ANYTHING}}
         if read & {ANY_DATA, ANYTHING}:
             paths |= self._all_files(with_code=ANYTHING in read)
+        paths |= {path for path in self._named_in(code) if not _is_newer(path, since)}
         files = self._with_imports({path for path in paths if self._counts(path, since)}, code)
         return {
             self._name(path): "edited meanwhile" if _is_newer(path, since) else _checksum(path)
@@ -69,12 +73,20 @@ class Inputs:
     def _counts(self, path: Path, since: float) -> bool:
         """Whether a path is an input, and not part of Python, of a cache or of the system."""
         name = Path(self._name(path))
-        if _INSTALLED & set(name.parts) or name.name.endswith(_SCRATCH):
+        if _NOT_INPUTS & set(name.parts) or _SCRATCH.search(name.name):
             return False
         if not name.is_absolute():
-            return not any(part.startswith((".", "__pycache__")) for part in name.parts)
+            return not any(part.startswith(".") for part in name.parts[:-1])
         lasting = path.is_file() and not _is_newer(path, since) and path.stat().st_size > 0
         return lasting and bool(path.suffix) and not path.is_relative_to(_PYTHON)
+
+    def _named_in(self, code: str) -> set[Path]:
+        """The files that the code names, since a library in C can open one unseen."""
+        names = re.findall(r"""["']([\w ./-]{1,200}\.\w{1,10})["']""", code)
+        folders = (self.roots["source"] / folder for folder in ("notebooks", "data"))
+        return {
+            (folder / n).resolve() for folder in folders for n in names if (folder / n).is_file()
+        }
 
     def _all_files(self, with_code: bool) -> set[Path]:
         source = self.roots["source"]
@@ -123,7 +135,11 @@ def imported_names(code: str | bytes, package: str = "") -> set[str]:
         match node:
             case ast.Attribute(ast.Name(name), attribute) if name in aliases:
                 names.add(f"fuzzyrepro.{attribute}")
+            case ast.Call(ast.Name("getattr"), [ast.Name(name), *_]) if name in aliases:
+                names.add("fuzzyrepro.*")
     homes = {f"fuzzyrepro.{name}": home for name, home in fuzzyrepro._MODULES.items()}
+    if "fuzzyrepro.*" in names:
+        names |= {f"fuzzyrepro.{name}" for name in fuzzyrepro.__all__}
     return {f"fuzzyrepro.{homes[name]}" if name in homes else name for name in names}
 
 

@@ -37,7 +37,7 @@ def watch(log: Path) -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(arguments[0], int):
             path = _absolute(arguments[0])
-            if arguments[2] & (os.O_TRUNC | os.O_EXCL):
+            if arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
                 seen.add(path)  # its content is this process's own work
             if path.endswith(".pyc"):  # every import tries this file first
                 with suppress(ValueError):

@@ -48,10 +48,12 @@ def once(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
     with FileLock(file.with_suffix(".lock")):
         stored = _load(file, run["not_before"])
         if stored is None or inputs.changed(stored["inputs"]):
+            before = reads.noted(log)
             result = function(*args, **kwargs)
+            modules |= reads.noted(log) - before
             # It may hold a table from an earlier call, so all that was read so far counts.
             read = reads.noted(log) | reads.noted(Path(run["engines_log"]))
-            read = {path for path in read if not path.endswith((".py", SUFFIX))}
+            read = {path for path in read if not path.endswith(".py")}
             used = inputs.record(read | modules, run["started"])
             stored = {"inputs": used, "result": cloudpickle.dumps(result)}
             content = pickle.dumps(stored)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,7 @@ from fuzzyrepro._checks import one_of
 from fuzzyrepro_book.build import (
     BuildError,
     benchmarks,
+    gaps,
     output,
     pages,
     provenance,
@@ -26,6 +28,9 @@ from fuzzyrepro_book.build.folders import Files, digest
 from fuzzyrepro_book.build.jobs import Job, plan
 from fuzzyrepro_book.build.runs import Run
 from fuzzyrepro_book.build.source import find_source, some
+from fuzzyrepro_book.build.toc import Toc, contents, read_toc
+from fuzzyrepro_book.build.unrun import Unrun
+from fuzzyrepro_book.inputs import Inputs
 
 CLAIMS, PROVENANCE = "results/claims.csv", "results/provenance.json"
 
@@ -51,8 +56,9 @@ def build(
     source, out = find_source(source), Path(out).expanduser().resolve()
     only = [Path(name).name.removesuffix(".ipynb") for name in only]
     jobs = plan(source, profile, only, parameters or {})
-    order = {page: position for position, page in enumerate(staging.contents(source))}
-    jobs.sort(key=lambda job: order.get(f"notebooks/{job.name}", len(order)))
+    toc = read_toc(source, [job.name for job in jobs])
+    order = contents(toc, source)
+    jobs.sort(key=lambda job: order.index(f"notebooks/{job.name}"))
     if pdf:
         printing.require_tex()
     if cluster_file is not None:
@@ -68,7 +74,7 @@ def build(
             f"Another build is writing to {out}. Wait, or use another --out."
         ) from None
     with lock:
-        found = {job.name: runs.load(job, cache / profile / job.name) for job in jobs}
+        found = {job.name: _current_run(job, cache / profile / job.name, source) for job in jobs}
         keys = {job.name: _settings_key(job, engines) for job in jobs}
         due = [job for job in jobs if _is_due(job, found[job.name], keys[job.name], only)]
         if due:
@@ -81,21 +87,36 @@ def build(
             _say(f"Running {len(due)} of {len(jobs)} notebooks of {source} ({profile} profile)")
             runner = Runner(source, cache / profile, profile, afresh=bool(only))
             run_jobs(runner, [(job, keys[job.name]) for job in due], cluster_file)
-            found |= {job.name: runs.load(job, cache / profile / job.name) for job in due}
+            for job in due:
+                found[job.name] = runs.load(job, cache / profile / job.name) or "has not run"
+            runs.prune(cache / profile, jobs)
         else:
             _say("Every notebook is up to date")
-        done = [run for run in found.values() if run]
-        if missing := [name for name, run in found.items() if run is None]:
-            _write_results(done, source, out, profile)
-            _say(f"Results are in {out}. The pages were not built: they also need {some(missing)}.")
-        else:
-            _write_book(done, source, out, profile, pdf, dict(values or {}))
+        done = [run for run in found.values() if isinstance(run, Run)]
+        missing = [(job, why) for job in jobs if isinstance(why := found[job.name], str)]
+        elsewhere = (source, out) != (find_source(None), Path("_build").resolve())
+        unrun = Unrun(missing, profile, elsewhere)
+        _write_book(done, unrun, source, toc, out, pdf, dict(values or {}))
+    if missing:
+        _say(f"Not run, or out of date: {some(unrun.names)}. `{unrun.command([])}` runs them.")
+    page = f"html/notebooks/{only[0]}.html" if only else "html/index.html"
+    _say(f"The book is at {out / (printing.NAME if pdf else page)}")
 
 
-def _is_due(job: Job, run: Run | None, settings_key: str, only: Sequence[str]) -> bool:
+def _current_run(job: Job, folder: Path, source: Path) -> Run | str:
+    """The stored run if it still holds, or else the reason why there is none."""
+    run = runs.load(job, folder)
+    if run is None:
+        return "is out of date: its code or a package changed" if folder.exists() else "has not run"
+    if changed := Inputs(source).changed(run.inputs):
+        return f"is out of date: {some([Path(name).name for name in changed])} changed"
+    return run
+
+
+def _is_due(job: Job, run: Run | str, settings_key: str, only: Sequence[str]) -> bool:
     if only:
         return job.name in only
-    return run is None or run.facts["settings_key"] != settings_key
+    return isinstance(run, str) or run.facts["settings_key"] != settings_key
 
 
 def _settings_key(job: Job, engines: int | None) -> str:
@@ -114,34 +135,49 @@ def _count_engines(cluster_file: str) -> int:
         return len(client.ids)
 
 
-def _write_results(done: list[Run], source: Path, out: Path, profile: str) -> None:
-    """Publish some notebooks' results, beside what an earlier build left of the others'."""
-    output.refuse_foreign(out, [CLAIMS, PROVENANCE])
-    facts = provenance.record(done, source, profile, earlier=out / PROVENANCE)
-    files = _collect(done, facts)
-    files |= {f"notebooks/{run.job.name}.ipynb": pages.executed_notebook(run, None) for run in done}
-    output.publish(out, files, complete=False)
+class _Unfilled(dict[str, str]):
+    """Values, which leave a name that they lack in place, for `gaps` to mark."""
+
+    def __missing__(self, name: str) -> str:
+        return f"{{{{ {name} }}}}"
 
 
 def _write_book(
-    done: list[Run], source: Path, out: Path, profile: str, pdf: bool, values: dict[str, str]
+    done: list[Run],
+    unrun: Unrun,
+    source: Path,
+    toc: Toc,
+    out: Path,
+    pdf: bool,
+    values: dict[str, str],
 ) -> None:
+    """Publish pages and results together, all from the same runs."""
     _say("Building the pages")
-    facts = provenance.record(done, source, profile)
+    facts = provenance.record(done, source, unrun.profile, unrun.names)
     results = _collect(done, facts)
     cache = out / output.CACHE
     values |= {name: value for run in done for name, value in run.record["values"].items()}
     values |= verdicts.substitutions(done, source) | benchmarks.substitutions(source)
     values |= provenance.substitutions(facts, done)
     figures = {name: content for name, content in results.items() if name.startswith("figures/")}
-    results |= staging.student_pack(source, figures, cache / "pack")
-    staged = staging.stage(source, profile, done, values, results)
+    results |= staging.student_pack(source, figures, unrun, cache / "pack")
+    if unrun.chapters:
+        values = _Unfilled(values)
+        if not any(run.record["claims"] for run in done):
+            values["claims_changed"] = "This build has judged no claim yet."
+        for name in "claims_all", "build_notebooks", "build_protocol":
+            values[name] = f"{unrun.summary()}\n\n{values[name]}"
+    staged = staging.stage(source, toc, done, unrun, values, results)
+    if unrun.chapters:
+        staged, unknown = gaps.mark_gaps(staged, unrun)
+        for page, names in unknown.items():
+            _say(f"{page} quotes {some(names)}: mistyped, or from a chapter that has not run")
+        values = defaultdict(lambda: gaps.NOT_RUN, values)
     book = site.html(staged, cache / "site") | printing.pdf(staged, cache / "pdf", pdf)
     for run in done:
         executed = pages.executed_notebook(run, staging.values_for(run, values))
         book[f"notebooks/{run.job.name}.ipynb"] = executed
-    output.publish(out, results | book, complete=True)
-    _say(f"The book is at {out / (printing.NAME if pdf else 'html/index.html')}")
+    output.publish(out, results | book)
 
 
 def _collect(done: list[Run], facts: dict[str, Any]) -> Files:

@@ -15,15 +15,17 @@ from typing import Any
 
 import nbformat
 import papermill
+from IPython.core.inputtransformer2 import TransformerManager
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpec
 
 from fuzzyrepro.parallel.cluster import ONE_THREAD
+from fuzzyrepro_book import reads
 from fuzzyrepro_book.build import COLOUR, BuildError, provenance, runs
 from fuzzyrepro_book.build.folders import emptied
 from fuzzyrepro_book.build.jobs import Job
-from fuzzyrepro_book.build.parameters import for_show
-from fuzzyrepro_book.build.source import LIBRARY
+from fuzzyrepro_book.build.parameters import for_show, named_files
+from fuzzyrepro_book.inputs import LIBRARY, Inputs
 
 
 class Runner:
@@ -77,7 +79,12 @@ class Runner:
             **self.machine,
         }
         private = json.dumps(places["out_dir"])[1:-1]  # a notebook may print where it wrote
-        runs.store(job, draft, facts, json.loads(json.dumps(outputs).replace(private, "OUT")))
+        outputs = json.loads(json.dumps(outputs).replace(private, "OUT"))
+        read = self._read_by(job)
+        code = "\n".join(map(TransformerManager().transform_cell, job.code))  # without its magics
+        inputs = Inputs(self.source).record(read, self.started, code)
+        shared = [path.name for path in map(Path, read) if path.parent == self.cache / runs.SHARED]
+        runs.store(job, draft, facts=facts, outputs=outputs, inputs=inputs, shared=shared)
         emptied(self.cache / job.name).rmdir()
         draft.rename(self.cache / job.name)
         return seconds
@@ -92,6 +99,13 @@ class Runner:
         for manager in self._managers:
             with suppress(AttributeError):  # it has no process yet, or none any more
                 manager.provisioner.process.kill()  # type: ignore[union-attr]
+
+    def _read_by(self, job: Job) -> set[str]:
+        """What its kernel read, and every table that the engines may still hold."""
+        read = reads.noted(self.logs / job.name)
+        if job.uses_cluster:
+            read |= {path for path in reads.noted(self.engines_log) if not path.endswith(".py")}
+        return read | set(map(str, named_files(job.parameters, job.folder).values()))
 
     def _execute(self, job: Job, given: dict[str, Any]) -> Any:
         managers = self._managers

@@ -1,4 +1,4 @@
-"""Decide what each notebook runs with, and what its results depend on."""
+"""Decide what each notebook runs with."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from fuzzyrepro_book.build import BuildError, parameters
-from fuzzyrepro_book.build.folders import digest, read_folder
-from fuzzyrepro_book.inputs import LIBRARY, versions
+from fuzzyrepro_book.build.folders import digest
+from fuzzyrepro_book.inputs import versions
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,16 @@ class Job:
     notebook: dict[str, Any]
     defaults: dict[str, Any]
     overrides: dict[str, Any]
-    key: str  # stands for the notebook's code, the library and the data
+
+    @property
+    def code(self) -> list[str]:
+        cells = self.notebook["cells"]
+        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+
+    @property
+    def key(self) -> str:
+        """Stands for the notebook's code and the packages. A run records the files that it used."""
+        return digest(self.code, versions())
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -43,14 +52,6 @@ class Job:
         return bool(_metadata(self.notebook).get("exclusive"))
 
 
-def library_key() -> str:
-    """Stands for the part of the library that notebooks run, and for what it runs on."""
-    unused = ("fuzzyrepro/_book/", "fuzzyrepro_book/build/", "fuzzyrepro/cli.py")
-    files = read_folder(LIBRARY, "fuzzyrepro")
-    files |= read_folder(LIBRARY.with_name("fuzzyrepro_book"), "fuzzyrepro_book")
-    return digest({k: v for k, v in files.items() if not k.startswith(unused)}, versions())
-
-
 def plan(source: Path, profile: str, only: Sequence[str], given: Mapping[str, str]) -> list[Job]:
     """A job for every notebook. An unknown notebook or parameter is refused here, before any work.
 
@@ -63,10 +64,6 @@ def plan(source: Path, profile: str, only: Sequence[str], given: Mapping[str, st
     notebooks = {name: _read(path) for name, path in paths.items()}
     _check_names(given, [notebooks[name][1] for name in only or paths])
 
-    data = read_folder(source / "data")
-    tables = {k: v for k, v in data.items() if not k.startswith("benchmarks/") and k != "README.md"}
-    modules = {path.name: path.read_bytes() for path in (source / "notebooks").glob("*.py")}
-    shared_key, benchmarks_key = digest(library_key(), tables, modules), digest(data)
     jobs = []
     for name, (notebook, defaults) in notebooks.items():
         overrides = dict(_metadata(notebook).get("quick", {})) if profile == "quick" else {}
@@ -77,12 +74,8 @@ def plan(source: Path, profile: str, only: Sequence[str], given: Mapping[str, st
                 overrides[known] = parameters.interpret(
                     known, given[known], defaults[known], source
                 )
-        code = [
-            "".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"
-        ]
-        key = digest(code, shared_key, benchmarks_key if "benchmarks" in "".join(code) else None)
         overrides = dict(sorted(overrides.items()))
-        jobs.append(Job(name, source / "notebooks", notebook, defaults, overrides, key))
+        jobs.append(Job(name, source / "notebooks", notebook, defaults, overrides))
     return jobs
 
 

@@ -31,8 +31,8 @@ def refuse_foreign(out: Path, names: Iterable[str]) -> None:
         )
 
 
-def publish(out: Path, files: Files, *, complete: bool) -> None:
-    """Write `files`. If they are a `complete` book, remove what is left of the previous one.
+def publish(out: Path, files: Files) -> None:
+    """Write `files`, and remove what is left of the previous book.
 
     All are written to the cache first, so a full disk leaves the previous book as it was.
     """
@@ -50,12 +50,10 @@ def publish(out: Path, files: Files, *, complete: bool) -> None:
             (drafts / name).replace(out / name)
     finally:
         emptied(drafts)
-    left = {(name, old) for name, old in ledger if name not in files}
-    if complete:
-        for name, old in left:
-            if _checksum(out / name) == old:
-                (out / name).unlink()
-    _write_ledger(out, written if complete else written | left)
+    for name, old in ledger:
+        if name not in files and _checksum(out / name) == old:
+            (out / name).unlink()
+    _write_ledger(out, written)
 
 
 def _checksum(path: Path) -> str | None:

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
 from fuzzyrepro.study import markup
 from fuzzyrepro_book.build import BuildError
+from fuzzyrepro_book.build.jobs import Job
 from fuzzyrepro_book.build.runs import Run
 
 Cell = dict[str, Any]
@@ -16,6 +17,7 @@ _VERBS = ("show", "hide")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 _PROSE_DIRECTIVE = re.compile(r"\{(?!code|raw|eval-rst)")
 _CODE_OR_NAME = re.compile(r"(`+).+?\1|\{\{\s*([A-Za-z_]\w*)\s*\}\}")
+_TITLE = re.compile(r"(?m)^# (.*)")
 _OPENING = re.compile(r"(.*?^# .*?\n\s*\n.*?(?:\n\s*\n|\Z))(.*)", re.DOTALL | re.MULTILINE)
 
 
@@ -23,10 +25,18 @@ def substitute(markdown: str, values: Mapping[str, str], page: str) -> str:
     """Replace each `{{ name }}` outside code with its value."""
 
     def fill(match: re.Match[str]) -> str:
-        if match[2] is not None and match[2] not in values:
-            raise BuildError(f"{page} uses {match[0]}, but no notebook gives that value")
-        return values[match[2]] if match[2] else match[0]
+        try:
+            return values[match[2]] if match[2] else match[0]
+        except KeyError:
+            raise BuildError(f"{page} uses {match[0]}, but no notebook gives that value") from None
 
+    return replace_in_prose(_CODE_OR_NAME, fill, markdown)
+
+
+def replace_in_prose(
+    pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], markdown: str
+) -> str:
+    """`pattern.sub`, line by line, outside the blocks of code."""
     lines = []
     blocks: list[tuple[str, bool]] = []  # each open fence, and whether it holds prose
     for line in markdown.split("\n"):
@@ -37,21 +47,43 @@ def substitute(markdown: str, values: Mapping[str, str], page: str) -> str:
         elif fence and in_prose:
             blocks.append((fence[1], bool(_PROSE_DIRECTIVE.match(fence[2]))))
         start = fence.start(2) if fence else 0
-        lines.append(line[:start] + _CODE_OR_NAME.sub(fill, line[start:]) if in_prose else line)
+        lines.append(line[:start] + pattern.sub(replace, line[start:]) if in_prose else line)
     return "\n".join(lines)
 
 
+def under_title(markdown: str, block: str) -> str:
+    """Put a block after the page's first heading."""
+    heading = _TITLE.search(markdown)
+    end = heading.end() if heading else len(markdown)
+    return f"{markdown[:end]}\n\n{block}\n{markdown[end:]}"
+
+
+def heading(job: Job) -> str:
+    found = _TITLE.search("".join(job.notebook["cells"][0]["source"]))
+    return found[1] if found else job.name
+
+
 def title(run: Run) -> str:
-    heading = re.search(r"(?m)^# (.*)", "".join(run.job.notebook["cells"][0]["source"]))
-    return heading[1] if heading else run.job.name
+    return heading(run.job)
 
 
-def executed_notebook(run: Run, values: Mapping[str, str] | None) -> bytes:
-    """The notebook with its outputs, and with its prose filled in if `values` are given."""
+def notebook_offer(name: str) -> str:
+    link = markup.downloads({"Download this notebook": f"downloads/{name}.ipynb"})
+    return markup.directive("container", "notebook-offer", link)
+
+
+def text_page(markdown: str) -> bytes:
+    """A notebook that holds only text."""
+    cells = [markdown_cell(markdown) | {"id": "cell-0"}]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).encode()
+
+
+def executed_notebook(run: Run, values: Mapping[str, str]) -> bytes:
+    """The notebook with its outputs, and with its prose filled in."""
     cells = _cells(run)
     for cell in cells:
         for output in cell.get("outputs", []):
-            if output.get("metadata", {}).pop("fuzzyrepro", None) and values is not None:
+            if output.get("metadata", {}).pop("fuzzyrepro", None):
                 for kind in output["data"].keys() & {"text/markdown"}:
                     output["data"][kind] = substitute(output["data"][kind], values, run.job.name)
     return _notebook(run, cells, values)
@@ -82,15 +114,14 @@ def book_page(run: Run, values: Mapping[str, str]) -> bytes:
                     body.append(_code_cell("", ["remove-input"]))
                 body[-1]["outputs"].append(output)
             elif book["markdown"]:
-                moved.get(book["place"], body).append(_markdown_cell(book["markdown"]))
+                moved.get(book["place"], body).append(markdown_cell(book["markdown"]))
 
     name = run.job.name
-    link = markup.downloads({"Download this notebook": f"downloads/{name}.ipynb"})
-    offer = markup.directive("container", "notebook-offer", link)
+    offer = notebook_offer(name)
     opening = _OPENING.match(body[0]["source"]) if body[0]["cell_type"] == "markdown" else None
     first, rest = opening.groups() if opening else (f"# {name}", "")
-    start = [_markdown_cell(first), *moved["top"], *moved["lead"], _markdown_cell(rest)]
-    return _notebook(run, [*start, *body[bool(opening) :], _markdown_cell(offer)], values)
+    start = [markdown_cell(first), *moved["top"], *moved["lead"], markdown_cell(rest)]
+    return _notebook(run, [*start, *body[bool(opening) :], markdown_cell(offer)], values)
 
 
 def _is_folded(cell: Cell) -> bool:
@@ -113,13 +144,13 @@ def _cells(run: Run) -> list[Cell]:
     return cells
 
 
-def _notebook(run: Run, cells: list[Cell], values: Mapping[str, str] | None) -> bytes:
+def _notebook(run: Run, cells: list[Cell], values: Mapping[str, str]) -> bytes:
     count = 0
     for position, cell in enumerate(cells):
         cell["id"] = f"cell-{position}"
         if cell["cell_type"] == "code":
             cell["execution_count"] = count = count + 1
-        elif values is not None:
+        else:
             cell["source"] = substitute(cell["source"], values, run.job.name)
     language = {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"}
     metadata = run.job.notebook["metadata"] | {"language_info": language}
@@ -127,7 +158,7 @@ def _notebook(run: Run, cells: list[Cell], values: Mapping[str, str] | None) -> 
     return json.dumps(notebook, indent=1).encode()
 
 
-def _markdown_cell(source: str) -> Cell:
+def markdown_cell(source: str) -> Cell:
     return {"cell_type": "markdown", "metadata": {}, "source": source}
 
 

@@ -33,19 +33,14 @@ def machine(source: Path) -> dict[str, Any]:
     }
 
 
-def record(
-    runs: list[Run], source: Path, profile: str, earlier: Path | None = None
-) -> dict[str, Any]:
-    """The content of provenance.json. A cached notebook keeps the commit and CPU it ran on.
-
-    Notebooks that are not among the `runs` keep their entries of an `earlier` file.
-    """
+def record(runs: list[Run], source: Path, profile: str, not_run: list[str]) -> dict[str, Any]:
+    """The content of provenance.json. A cached notebook keeps the commit and CPU it ran on."""
     notebooks = {
         run.job.name: {key: fact for key, fact in run.facts.items() if key != "settings_key"}
         for run in runs
     }
     parameters = {name: facts.pop("parameters") for name, facts in notebooks.items()}
-    content = {
+    return {
         **machine(source),
         "versions": {"fuzzyrepro": __version__, **versions()},
         "profile": profile,
@@ -53,12 +48,8 @@ def record(
         "seeds": {name: given["seed"] for name, given in parameters.items() if "seed" in given},
         "seconds": {name: facts.pop("seconds") for name, facts in notebooks.items()},
         "notebooks": notebooks,
+        "not_run": not_run,
     }
-    if earlier is not None and earlier.is_file():
-        before = json.loads(earlier.read_bytes())
-        for key in "parameters", "seeds", "seconds", "notebooks":
-            content[key] = before[key] | content[key]
-    return content
 
 
 def substitutions(facts: dict[str, Any], runs: list[Run]) -> dict[str, str]:

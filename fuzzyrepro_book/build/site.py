@@ -17,8 +17,8 @@ from fuzzyrepro_book.build.folders import (
     seal,
     write_folder,
 )
-from fuzzyrepro_book.build.jobs import library_key
-from fuzzyrepro_book.build.source import LIBRARY
+from fuzzyrepro_book.build.source import library_key
+from fuzzyrepro_book.inputs import LIBRARY
 
 _TOOLS = ("jupyter-book", "sphinx", "sphinx-book-theme", "pydata-sphinx-theme", "myst-nb")
 _UNUSED = (".map", ".po", ".mo", ".buildinfo")

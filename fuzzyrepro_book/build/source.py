@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-import fuzzyrepro
 from fuzzyrepro_book.build import BuildError
-from fuzzyrepro_book.build.folders import read_folder, write_folder
+from fuzzyrepro_book.build.folders import digest, read_folder, write_folder
+from fuzzyrepro_book.inputs import LIBRARY, versions
 
-LIBRARY = Path(fuzzyrepro.__file__).resolve().parent
+PACKAGED = Path(__file__).resolve().parents[1] / "_sources"  # only a wheel has it
 SETTINGS = ("_config.yml", "_toc.yml")
 
 
@@ -16,7 +16,13 @@ def is_book(folder: Path) -> bool:
 
 def packaged_source() -> Path:
     """The copy inside a wheel, or the repository around an editable install."""
-    return LIBRARY / "_book" if is_book(LIBRARY / "_book") else LIBRARY.parent
+    return PACKAGED if is_book(PACKAGED) else LIBRARY.parent
+
+
+def library_key() -> str:
+    """Stands for the code of both packages, which the slides and the reference pages come from."""
+    files = sorted([*LIBRARY.rglob("*.py"), *PACKAGED.parent.rglob("*.py")])
+    return digest([file.read_bytes() for file in files], versions())
 
 
 def find_source(given: str | Path | None) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from fuzzyrepro_book.build import BuildError, pages
+from fuzzyrepro_book.build import gaps, pages
 from fuzzyrepro_book.build.folders import (
     Files,
     digest,
@@ -20,63 +20,56 @@ from fuzzyrepro_book.build.folders import (
     seal,
     write_folder,
 )
-from fuzzyrepro_book.build.jobs import library_key
 from fuzzyrepro_book.build.runs import Run
+from fuzzyrepro_book.build.source import library_key
+from fuzzyrepro_book.build.toc import Toc, contents, read_settings
+from fuzzyrepro_book.build.unrun import Unrun
 
 QUICK_NOTICE = (
     "This is a quick build: few and short runs, whose numbers say nothing about the papers."
 )
 
 
-def contents(source: Path) -> list[str]:
-    """The pages that the table of contents lists, in order and without their suffixes."""
-    text = (source / "_toc.yml").read_text(encoding="utf-8-sig")
-    names = re.findall(r"^[\s-]*(?:root|file): *[\"']?([^#\"'\n]*)", text, re.MULTILINE)
-    return [name.strip().removesuffix(".md").removesuffix(".ipynb") for name in names]
-
-
 def stage(
-    source: Path, profile: str, runs: list[Run], values: Mapping[str, str], results: Files
+    source: Path, toc: Toc, runs: list[Run], unrun: Unrun, values: dict[str, str], results: Files
 ) -> Files:
     """Sphinx's source folder. `results` are the figures, data and student pack."""
-    files = {
-        "_config.yml": _config(source, profile),
-        "_toc.yml": (source / "_toc.yml").read_bytes(),
-    }
+    files = {"_config.yml": _config(source, unrun.profile)}
     files |= read_folder(source / "book", under="book") | results | _scripts(source, runs)
     files |= read_folder(source / "book" / "_static", under="_static")
-    for name in contents(source):
+    for name in contents(toc, source):
         if (page := source / f"{name}.md").is_file():
             text = page.read_text(encoding="utf-8-sig")
             files[f"{name}.md"] = pages.substitute(text, values, f"{name}.md").encode()
-    for run in runs:
-        name = f"{run.job.name}.ipynb"
-        files[f"notebooks/{name}"] = pages.book_page(run, values_for(run, values))
+    chapters = {run.job.name: pages.book_page(run, values_for(run, values)) for run in runs}
+    chapters |= {job.name: pages.text_page(unrun.page(job, why)) for job, why in unrun.chapters}
+    for chapter, content in chapters.items():
+        name = f"{chapter}.ipynb"
+        files[f"notebooks/{name}"] = content
         without_solutions = results.get(f"teaching/{name}")
         files[f"downloads/{name}"] = without_solutions or (source / "notebooks" / name).read_bytes()
-    return _front_page_at_root(files, contents(source)[0])
-
-
-def _front_page_at_root(files: Files, front: str) -> Files:
-    """Make index.html the front page itself, where jupyter-book would write a redirect."""
-    if f"{front}.md" in files:
+    # Make index.html the front page itself, where jupyter-book would write a redirect.
+    if f"{(front := contents(toc, source)[0])}.md" in files:
         folder = f"](/{Path(front).parent.as_posix()}/".encode()
-        files["index.md"] = re.sub(rb"\]\((?![/#]|\w+:)", folder, files.pop(f"{front}.md"))
-        files["_toc.yml"] = re.sub(rb"(?m)^root:.*", b"root: index", files["_toc.yml"])
-    return files
+        files["index.md"] = re.sub(rb"\]\((?!<?[/#]|\w+:)", folder, files.pop(f"{front}.md"))
+        toc = toc | {"root": "index"}
+    return files | {"_toc.yml": yaml.safe_dump(toc).encode()}
 
 
-def values_for(run: Run, values: Mapping[str, str]) -> Mapping[str, str]:
+def values_for(run: Run, values: dict[str, str]) -> Mapping[str, str]:
     """A notebook's page takes its own value for a name that several notebooks give."""
-    return ChainMap(run.record["values"], dict(values))
+    return ChainMap(run.record["values"], values)
 
 
-def student_pack(source: Path, figures: Files, folder: Path) -> Files:
+def student_pack(source: Path, figures: Files, unrun: Unrun, folder: Path) -> Files:
     """The labs and slides, and one archive of them all. They are made again only if need be."""
     if not (source / "book" / "teaching").is_dir():
         return {}
     labs = {path.name: path.read_bytes() for path in (source / "notebooks").glob("lab-*.ipynb")}
-    key = digest(library_key(), read_folder(source / "book" / "teaching"), labs, figures)
+    teaching = read_folder(source / "book" / "teaching")
+    if unrun.chapters:
+        figures = figures | gaps.missing_slide_pictures(teaching, figures, unrun)
+    key = digest(library_key(), teaching, labs, figures)
     if not is_sealed(folder, key):
         from fuzzyrepro_book.teaching.pack import write_student_pack
 
@@ -92,10 +85,7 @@ def student_pack(source: Path, figures: Files, folder: Path) -> Files:
 
 
 def _config(source: Path, profile: str) -> bytes:
-    try:
-        config = yaml.safe_load((source / "_config.yml").read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise BuildError(f"Cannot read _config.yml: {error}") from error
+    config = read_settings(source, "_config.yml")
     html = config.setdefault("html", {})
     config["execute"] = config.get("execute", {}) | {"execute_notebooks": "off"}
     config.setdefault("latex", {})["latex_documents"] = {"targetname": "book.tex"}

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from fuzzyrepro_book.build import BuildError, schedule
-from fuzzyrepro_book.build.source import LIBRARY
+from fuzzyrepro_book.inputs import LIBRARY
 
 
 @pytest.fixture
@@ -94,16 +94,14 @@ def test_each_profile_has_its_own_parameters_and_cache(book):
     assert "quick build" not in book.read("html/notebooks/total.html")
 
 
-def test_only_reruns_its_notebooks_and_builds_pages_once_all_are_there(book):
+def test_only_reruns_its_notebooks_and_the_others_keep_their_settings(book, no_pages):
     book.notebook("other", "", "1 + 1")
-    book.write("book/index.md", "# Front\n\nSecond thoughts.\n")
     token = book.read("results/token.csv")
-    book.build(only=["total"], parameters={"runs": "5"})
+    book.build(only=["total"])
     assert book.read("results/token.csv") != token
-    assert "First words." in book.read("html/index.html")
-    book.build(only=["notebooks/other.ipynb"])
+    book.build(only=["total"], parameters={"runs": "5"})
+    book.build(only=["other"])
     assert book.read("results/total.csv") == "30"
-    assert "Second thoughts." in book.read("html/index.html")
 
 
 @pytest.mark.parametrize("damage", ["one result", "every file", "deleted"])

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from ipaddress import IPv4Address
-from typing import Any, Protocol
+from typing import Any
 
 import cloudpickle
 
@@ -18,27 +18,22 @@ from fuzzyrepro.parallel.sockets import Contact, LinkBroken, Sockets
 SET_UP_SECONDS = 60  # a run that has not begun by then has lost its client
 
 
-class Program(Protocol):
-    """What each engine runs. `links.rank` tells it which part is its own."""
+def run_linked(
+    prepare: Callable[[Links], Callable[[], Any]],
+    max_engines: int,
+    linked_pairs: Callable[[int], Iterable[tuple[int, int]]],
+    client: Any,
+) -> list[Any]:
+    """Return each rank's result. Short calls set up the links; then each gets one long task.
 
-    @property
-    def parts(self) -> int:
-        """How many engines it can use."""
-
-    def pairs(self, size: int) -> Iterable[tuple[int, int]]:
-        """Which ranks talk to each other when there are `size` of them."""
-
-    def prepare(self, links: Links) -> Callable[[], Any]:
-        """Get ready, and return the work itself."""
-
-
-def run_crew(program: Program, client: Any) -> list[Any]:
-    """Return each rank's result. Short calls set up the links; then each gets one long task."""
+    On each engine, `prepare(links)` gets ready and returns the work itself. `linked_pairs(n)`
+    says which ranks talk to each other when there are n of them.
+    """
     client, profiles = find_engines(client)
-    engines = list(profiles)[: program.parts]
+    engines = list(profiles)[:max_engines]
     run, ranks = uuid.uuid4().hex, range(len(engines))
     neighbours: list[set[int]] = [set() for _ in ranks]
-    for one, other in program.pairs(len(engines)):
+    for one, other in linked_pairs(len(engines)):
         if one != other:
             neighbours[one].add(other)
             neighbours[other].add(one)
@@ -47,10 +42,10 @@ def run_crew(program: Program, client: Any) -> list[Any]:
         calls = {engines[rank]: pack(step, run, *arguments(rank)) for rank in ranks}
         return on_each(client, calls)
 
-    shipped = pack(program.prepare)
-    crew = [profiles[engine] for engine in engines]
+    shipped = pack(prepare)
+    peers = [profiles[engine] for engine in engines]
     try:
-        contacts = on_all(_listen, lambda rank: (engines[rank], link_address(crew[rank], crew)))
+        contacts = on_all(_listen, lambda rank: (engines[rank], link_address(peers[rank], peers)))
         on_all(_admit, lambda rank: ({other: contacts[other] for other in neighbours[rank]},))
         on_all(_prepare, lambda rank: (rank, len(engines), shipped))
         results = on_all(_work, lambda rank: ())
@@ -62,9 +57,9 @@ def run_crew(program: Program, client: Any) -> list[Any]:
     return results
 
 
-def link_address(engine: Profile, crew: list[Profile]) -> str:
-    """Loopback if the crew shares a host, else the address most like another host's."""
-    others = {a for peer in crew if peer.host != engine.host for a in peer.addresses}
+def link_address(engine: Profile, peers: list[Profile]) -> str:
+    """Loopback if all engines share a host, else the address most like another host's."""
+    others = {a for peer in peers if peer.host != engine.host for a in peer.addresses}
     if not others:
         return "127.0.0.1"
     # An address that other hosts have too, such as a container bridge's, cannot be a way in.
@@ -75,7 +70,7 @@ def link_address(engine: Profile, crew: list[Profile]) -> str:
     return min(distances)[1]
 
 
-class _Member:
+class _Part:
     """What an engine keeps between the steps of one run."""
 
     work: Callable[[], Any]
@@ -87,9 +82,9 @@ class _Member:
 
 def _listen(run: str, engine: int, address: str) -> Contact:
     # Two runs that each began on some engines would wait for each other for ever.
-    if any(isinstance(m, _Member) and m.reserved_until > time.monotonic() for m in KEPT.values()):
+    if any(isinstance(m, _Part) and m.reserved_until > time.monotonic() for m in KEPT.values()):
         raise ConnectionError(f"Engine {engine} is setting up another client's run. Try again.")
-    keep(run, _Member(Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))))
+    keep(run, _Part(Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))))
     return KEPT[run].sockets.contact
 
 
@@ -98,20 +93,20 @@ def _admit(run: str, neighbours: dict[int, Contact]) -> None:
 
 
 def _prepare(run: str, rank: int, size: int, shipped: bytes) -> None:
-    member = KEPT[run]
-    member.sockets.aborted = abort_signal()
-    member.sockets.connect(rank)
+    part = KEPT[run]
+    part.sockets.aborted = abort_signal()
+    part.sockets.connect(rank)
     prepare, _ = cloudpickle.loads(shipped)
-    member.work = prepare(Links(rank, size, member.sockets))
+    part.work = prepare(Links(rank, size, part.sockets))
 
 
 def _work(run: str) -> Any:
-    member = KEPT[run]
-    member.sockets.aborted, member.reserved_until = abort_signal(), -math.inf
+    part = KEPT[run]
+    part.sockets.aborted, part.reserved_until = abort_signal(), -math.inf
     try:
-        return member.work()
+        return part.work()
     except BaseException as error:
-        member.close()  # so that no neighbour waits for this engine
+        part.close()  # so that no neighbour waits for this engine
         if isinstance(error, LinkBroken):
             return error  # the client reports it only if no engine knows a deeper cause
         raise

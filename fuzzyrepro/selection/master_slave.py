@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from fuzzyrepro._checks import Seed
-from fuzzyrepro.parallel.links import Links
+from fuzzyrepro.parallel.links import Message
 from fuzzyrepro.result import Result
-from fuzzyrepro.selection.evolution import evolve, run, shares
-from fuzzyrepro.selection.logbook import Logbook
-from fuzzyrepro.selection.plan import Evaluate, Plan, make_plan
-from fuzzyrepro.selection.population import Group, Population
+from fuzzyrepro.selection.engine import Engine, run
+from fuzzyrepro.selection.plan import Plan, make_plan, shares
+from fuzzyrepro.selection.population import Group
 
 MASTER = 0
 
@@ -29,6 +28,7 @@ def master_slave(
     bits: int | None = None,
     crossover: float = 0.6,
     mutation: float | None = None,
+    density: float = 0.5,
     record: bool = False,
 ) -> Result:
     """Minimise a function of a bit mask with a (mu + lambda) genetic algorithm.
@@ -53,6 +53,8 @@ def master_slave(
         The probability of a 4-point crossover.
     mutation : float, optional
         The probability that a bit flips. The default is 1 / bits.
+    density : float
+        The probability that a bit of the first population is set.
     record : bool
         Also keep the population's mean Hamming distance, as `history["diversity"]`, and each
         individual's fitness, as `details["values"]`.
@@ -64,46 +66,53 @@ def master_slave(
         `details` has the `engines` used, and the `seconds` that they ran once set up.
     """
     plan = make_plan(
-        fitness, bits, parents, offspring, crossover, mutation, max_evals, record, seed
+        fitness, bits, parents, offspring, crossover, mutation, density, max_evals, record, seed
     )
     return run(MasterSlave(plan), client)
 
 
 @dataclass(frozen=True)
 class MasterSlave:
+    """One group under plus selection. The master holds it, and the slaves only evaluate."""
+
     plan: Plan
 
+    def groups(self, rank: int, engines: int) -> list[Group]:
+        everyone, children = range(self.plan.parents), range(self.plan.offspring)
+        return [Group(everyone, children, mates=everyone)] if rank == MASTER else []
+
+    def run(self, engine: Engine) -> None:
+        if engine.rank == MASTER:
+            self.lead(engine)
+        else:
+            self.serve(engine)
+
+    def lead(self, engine: Engine) -> None:
+        """Run the serial algorithm, and at its end send the slaves nothing more to do."""
+        slaves = range(1, engine.links.size)
+        engine.start(partial(self.deal_out, engine) if slaves else None)
+        for _ in range(self.plan.generations):
+            engine.advance()  # breed, evaluate, select the survivors
+        for slave in slaves:
+            engine.links.send(slave, MASTER, Message())
+
+    def deal_out(self, engine: Engine, masks: np.ndarray) -> np.ndarray:
+        """Evaluate the masks: send each slave a share, work on one's own, collect the answers."""
+        own, *others = shares(len(masks), min(engine.links.size, len(masks)))
+        slaves = range(1, 1 + len(others))
+        for slave, share in zip(slaves, others, strict=True):
+            engine.links.send(slave, MASTER, Message(masks[share]))
+        values = engine.fitness(masks[own])
+        return np.concatenate([values, *(engine.links.receive(slave).values for slave in slaves)])
+
+    def serve(self, engine: Engine) -> None:
+        """Evaluate whatever the master sends."""
+        while len(masks := engine.links.receive(MASTER).masks):
+            engine.links.send(MASTER, engine.rank, Message(values=engine.fitness(masks)))
+
     @property
-    def parts(self) -> int:
+    def max_engines(self) -> int:
         return self.plan.offspring
 
-    def pairs(self, size: int) -> list[tuple[int, int]]:
-        return [(MASTER, slave) for slave in range(size)]
-
-    def prepare(self, links: Links) -> Callable[[], Logbook | None]:
-        evaluate = self.plan.evaluator()
-        if links.rank != MASTER:
-            return partial(self._serve, evaluate, links)
-        everyone = range(self.plan.parents)
-        group = Group(everyone, range(self.plan.offspring), mates=everyone)
-        population = Population(self.plan, [group], tournament=1, comma=False)
-        return partial(self._lead, population, evaluate, links)
-
-    def _lead(self, population: Population, evaluate: Evaluate, links: Links) -> Logbook:
-        def share_out(words: np.ndarray) -> np.ndarray:
-            own, *others = shares(len(words), min(links.size, len(words)))
-            slaves = range(1, len(others) + 1)
-            for slave, share in zip(slaves, others, strict=True):
-                links.send(slave, MASTER, words[share.start : share.stop].tobytes())
-            values = evaluate(words[: own.stop])  # the master works too
-            return np.concatenate([values, *(np.frombuffer(links.receive(s)) for s in slaves)])
-
-        log = evolve(population, share_out if links.size > 1 else evaluate, links)
-        for slave in range(1, links.size):
-            links.send(slave, MASTER, b"")
-        return log
-
-    def _serve(self, evaluate: Evaluate, links: Links) -> None:
-        while message := links.receive(MASTER):
-            words = np.frombuffer(bytearray(message), np.uint64).reshape(-1, self.plan.width)
-            links.send(MASTER, links.rank, evaluate(words).tobytes())
+    def linked_pairs(self, engines: int) -> list[tuple[int, int]]:
+        return [(MASTER, slave) for slave in range(engines)]

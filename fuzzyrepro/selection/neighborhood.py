@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fuzzyrepro._checks import Seed, whole_number
-from fuzzyrepro.parallel.links import Links
+from fuzzyrepro.parallel.links import Message
 from fuzzyrepro.result import Result
-from fuzzyrepro.selection.evolution import evolve, run, shares
-from fuzzyrepro.selection.logbook import Logbook
-from fuzzyrepro.selection.plan import MAX_INDIVIDUALS, Plan, make_plan
-from fuzzyrepro.selection.population import Group, Population
+from fuzzyrepro.selection.engine import Engine, run
+from fuzzyrepro.selection.plan import MAX_INDIVIDUALS, Plan, make_plan, shares
+from fuzzyrepro.selection.population import Group
+
+Borders = dict[int, np.ndarray]  # some cells for each adjacent engine
 
 
 def neighborhood(
@@ -28,11 +28,12 @@ def neighborhood(
     bits: int | None = None,
     crossover: float = 0.6,
     mutation: float | None = None,
+    density: float = 0.5,
     record: bool = False,
 ) -> Result:
     """Minimise a function of a bit mask with individuals that mate only with their neighbours.
 
-    Each engine holds a tile of the grid, and sends its border to the adjacent tiles once per
+    Each engine holds a patch of the grid, and sends its border to the adjacent patches once per
     generation. A seed gives one result on any number of engines. The parameters that are not
     listed here are those of `master_slave`.
 
@@ -52,8 +53,10 @@ def neighborhood(
     cells = whole_number("the number of cells in the grid", rows * columns, high=MAX_INDIVIDUALS)
     offspring = cells * whole_number("children", children, high=MAX_INDIVIDUALS // cells)
     tournament = whole_number("tournament", tournament, high=100)
-    plan = make_plan(fitness, bits, cells, offspring, crossover, mutation, max_evals, record, seed)
-    return run(Neighborhood(plan, (rows, columns), tournament), client)
+    plan = make_plan(
+        fitness, bits, cells, offspring, crossover, mutation, density, max_evals, record, seed
+    )
+    return run(Neighborhood(plan, (rows, columns)), client, tournament=tournament, comma=True)
 
 
 def neighbours(grid: tuple[int, int]) -> np.ndarray:
@@ -63,50 +66,67 @@ def neighbours(grid: tuple[int, int]) -> np.ndarray:
     return np.stack([cells, *shifted], axis=-1).reshape(-1, 5)
 
 
-def tiles(grid: tuple[int, int], size: int) -> np.ndarray:
-    """The rank that holds each cell: `size` equal tiles, about as high as they are wide."""
+def engine_of_cells(grid: tuple[int, int], engines: int) -> np.ndarray:
+    """The engine that holds each cell. All get equal patches, about as high as they are wide."""
     rows, columns = grid
-    bands = min(max(round((size * rows / columns) ** 0.5), 1), rows, size)
+    bands = min(max(round((engines * rows / columns) ** 0.5), 1), rows, engines)
     cells = np.arange(rows * columns).reshape(grid)
     path = np.concatenate([cells[band].T.ravel() for band in shares(rows, bands)])
     home = np.empty(cells.size, int)
-    for rank, share in enumerate(shares(cells.size, size)):
+    for rank, share in enumerate(shares(cells.size, engines)):
         home[path[share]] = rank
     return home
 
 
 @dataclass(frozen=True)
 class Neighborhood:
+    """A group for each cell, which mates with its neighbours and is replaced by its best child."""
+
     plan: Plan
     grid: tuple[int, int]
-    tournament: int
+
+    def groups(self, rank: int, engines: int) -> list[Group]:
+        around, children = neighbours(self.grid), shares(self.plan.offspring, self.plan.parents)
+        cells = np.flatnonzero(engine_of_cells(self.grid, engines) == rank).tolist()
+        return [Group(range(cell, cell + 1), children[cell], mates=around[cell]) for cell in cells]
+
+    def run(self, engine: Engine) -> None:
+        outward, inward = self.borders(engine.rank, engine.links.size)
+        engine.start()
+        for _ in range(self.plan.generations):
+            self.emigrate(engine, outward)
+            self.immigrate(engine, inward)
+            engine.advance()  # breed, evaluate, select the survivors
+
+    def emigrate(self, engine: Engine, borders: Borders) -> None:
+        """Send each adjacent engine a copy of our cells that are neighbours of its own."""
+        masks, values = engine.population.masks, engine.population.values
+        for other, cells in borders.items():
+            engine.links.send(other, engine.rank, Message(masks[cells], values[cells]))
+
+    def immigrate(self, engine: Engine, borders: Borders) -> None:
+        """Wait for the cells beyond our borders, which serve as mates in this generation."""
+        masks, values = engine.population.masks, engine.population.values
+        for other, cells in borders.items():
+            masks[cells], values[cells], _ = engine.links.receive(other)
+
+    def borders(self, rank: int, engines: int) -> tuple[Borders, Borders]:
+        """For each adjacent engine: our cells that touch its cells, and the other way round."""
+        home = engine_of_cells(self.grid, engines)
+        beside = home[neighbours(self.grid)]
+
+        def border(owner: int, facing: int) -> np.ndarray:
+            return np.flatnonzero((home == owner) & (beside == facing).any(axis=1))
+
+        adjacent = sorted(set(beside[home == rank].ravel().tolist()) - {rank})
+        outward = {other: border(rank, facing=other) for other in adjacent}
+        inward = {other: border(other, facing=rank) for other in adjacent}
+        return outward, inward
 
     @property
-    def parts(self) -> int:
+    def max_engines(self) -> int:
         return self.plan.parents
 
-    def pairs(self, size: int) -> set[tuple[int, int]]:
-        homes = tiles(self.grid, size)[neighbours(self.grid)].tolist()
+    def linked_pairs(self, engines: int) -> set[tuple[int, int]]:
+        homes = engine_of_cells(self.grid, engines)[neighbours(self.grid)].tolist()
         return {(own, other) for own, *others in homes for other in others}
-
-    def prepare(self, links: Links) -> Callable[[], Logbook]:
-        home, around = tiles(self.grid, links.size), neighbours(self.grid)
-        children = shares(self.plan.offspring, self.parts)
-        own = np.flatnonzero(home == links.rank)
-        groups = [Group(range(cell, cell + 1), children[cell], around[cell]) for cell in own]
-        population = Population(self.plan, groups, self.tournament, comma=True)
-
-        def border(rank: int, facing: int) -> np.ndarray:
-            return population.row[(home == rank) & (home[around] == facing).any(axis=1)]
-
-        adjacent = sorted(set(home[around[own]].ravel().tolist()) - {links.rank})
-        outward = {rank: border(links.rank, facing=rank) for rank in adjacent}
-        inward = {rank: border(rank, facing=links.rank) for rank in adjacent}
-
-        def swap_borders(generation: int, log: Logbook) -> None:
-            for rank, rows in outward.items():
-                links.send(rank, links.rank, population.export(rows))
-            for rank, rows in inward.items():
-                population.overwrite(rows, links.receive(rank))
-
-        return partial(evolve, population, self.plan.evaluator(), links, swap_borders)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from fuzzyrepro._checks import Seed, fraction, generator, whole_number
-from fuzzyrepro.selection.operators import pack, unpack, word_count
+from fuzzyrepro.selection.operators import pack, word_count
 
 MAX_BITS = 1_000_000
 MAX_INDIVIDUALS = 100_000
@@ -28,6 +28,7 @@ class Plan:
     offspring: int
     crossover: float
     mutation: float
+    density: float
     max_evals: int
     record: bool
     key: int  # names the run's random streams
@@ -44,29 +45,22 @@ class Plan:
 
     def checkpoints(self) -> np.ndarray:
         """The generations in the history: all of the first 1,000, then ever wider apart."""
-        early = np.arange(min(self.generations, CHECKPOINTS) + 1)
-        late = np.geomspace(max(early[-1], 1), max(self.generations, 1), CHECKPOINTS).round()
-        return np.union1d(early, late[late <= self.generations].astype(int))
+        if self.generations <= CHECKPOINTS:
+            return np.arange(self.generations + 1)
+        late = np.geomspace(CHECKPOINTS, self.generations, CHECKPOINTS).round()
+        return np.union1d(np.arange(CHECKPOINTS), late.astype(int))
 
-    def first_masks(self, individuals: np.ndarray) -> np.ndarray:
-        """The packed random masks with which these individuals start."""
-        masks = np.random.default_rng(self.key).integers(
-            2, size=(self.parents, self.bits), dtype=bool
-        )
-        return pack(masks[individuals])
-
-    def evaluator(self) -> Evaluate:
-        """A function from packed masks to their fitness values."""
-        for kind in type(self.fitness).__mro__:
-            if "evaluator" in vars(kind):
-                return self.fitness.evaluator()
-            if "__call__" in vars(kind):  # a subclass may compute something else
-                break
-        return partial(_one_by_one, self.fitness, self.bits)
+    def first_masks(self) -> np.ndarray:
+        """The packed random masks of the first population."""
+        rng = np.random.default_rng(self.key)
+        if self.density == 0.5:  # a coin takes one random bit
+            return pack(rng.integers(2, size=(self.parents, self.bits), dtype=bool))
+        return pack(np.array([rng.random(self.bits) < self.density for _ in range(self.parents)]))
 
 
-def _one_by_one(fitness: Callable[[np.ndarray], Any], bits: int, words: np.ndarray) -> np.ndarray:
-    return np.array([float(fitness(mask)) for mask in unpack(words, bits)])
+def shares(total: int, parts: int) -> list[range]:
+    """Split `range(total)` into consecutive parts whose sizes differ by one at most."""
+    return [range(*ends) for ends in pairwise(total * i // parts for i in range(parts + 1))]
 
 
 def make_plan(
@@ -76,6 +70,7 @@ def make_plan(
     offspring: int,
     crossover: float,
     mutation: float | None,
+    density: float,
     max_evals: int,
     record: bool,
     seed: Seed,
@@ -97,8 +92,11 @@ def make_plan(
         raise ValueError(f"max_evals={max_evals} is less than one population of {parents}")
     crossover = fraction("crossover", crossover)
     mutation = fraction("mutation", 1 / bits if mutation is None else mutation)
+    density = fraction("density", density)
     key = int(generator(seed).integers(2**63))
-    plan = Plan(fitness, bits, parents, offspring, crossover, mutation, max_evals, record, key)
+    plan = Plan(
+        fitness, bits, parents, offspring, crossover, mutation, density, max_evals, record, key
+    )
     if record:
         size = len(plan.checkpoints()) * parents * max(bits, 64)
         whole_number("the number of bits that record=True keeps", size, high=MAX_RECORDED_BITS)

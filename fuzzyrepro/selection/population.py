@@ -1,94 +1,122 @@
-"""The individuals that one process holds, and the generation step that every model uses."""
+"""The arrays in which an engine holds its individuals. Masks are packed, 64 bits to a word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyrepro.selection.operators import breed
-from fuzzyrepro.selection.plan import Evaluate, Plan
+from fuzzyrepro._jit import jit
+from fuzzyrepro.selection.operators import copy
+from fuzzyrepro.selection.plan import Plan
 
 
-@dataclass(frozen=True)
-class Group:
-    """Individuals that compete for survival, by their numbers in the whole population."""
+class Group(NamedTuple):
+    """Individuals that compete for survival, by their places in the whole population."""
 
     parents: range
     children: range
     mates: Sequence[int]  # the individuals that may become parents of these children
 
 
-class Population:
-    """Some groups, with room for copies of the mates that live in other processes.
+class Individuals(NamedTuple):
+    masks: np.ndarray
+    values: np.ndarray  # their fitness
+    groups: np.ndarray
+    numbers: np.ndarray  # the order of their birth in the whole run, on all engines
 
-    `words` and `values` hold the children in their first rows, then the parents, then the
-    copies. `row[i]` is the row of individual i.
-    """
 
-    def __init__(self, plan: Plan, groups: list[Group], tournament: int, comma: bool) -> None:
-        self.plan, self.tournament, self.comma = plan, tournament, comma
-        self.own = np.concatenate([group.parents for group in groups])
-        self.slots = np.concatenate([group.children for group in groups])
-        mates = np.concatenate([group.mates for group in groups])
-        held = np.concatenate([self.own, np.setdiff1d(mates, self.own)])
-        self.row = np.zeros(plan.parents, int)
-        self.row[held] = len(self.slots) + np.arange(len(held))
-        self.parents = slice(len(self.slots), len(self.slots) + len(self.own))
-        self.words = np.zeros((len(self.slots) + len(held), plan.width), np.uint64)
-        self.values = np.full(len(self.words), np.inf)
-        self.words[self.parents] = plan.first_masks(self.own)
-        self.evals = 0
-        self.best = (np.inf, plan.max_evals, self.words[0].copy())  # value, evaluation, mask
+class Settings(NamedTuple):
+    """What compiled code needs to know of a `Plan`, and how a model selects."""
 
-        children = np.array([len(group.children) for group in groups])
-        parents = np.array([len(group.parents) for group in groups])
-        ends = np.cumsum([0] + [len(group.mates) for group in groups])
-        self._mates = self.row[mates]
-        self._spans = np.column_stack([ends[:-1], ends[1:]]).repeat(children, axis=0)
-        labels = np.arange(len(groups))
-        self._group = np.concatenate([labels.repeat(children), labels.repeat(parents)])
-        # Where the survivors stand once children and parents are sorted by group and value.
-        self._places = np.arange(len(self.own)) + (children.cumsum() - children).repeat(parents)
-        self._breed(self.slots[:0])  # loads the compiled code before any clock starts
+    key: int
+    bits: int
+    offspring: int
+    max_evals: int
+    crossover: float
+    mutation: float
+    tournament: int
+    comma: bool
 
-    def start(self, evaluate: Evaluate) -> None:
-        self._score(evaluate, self.parents, self.own)
 
-    def advance(self, evaluate: Evaluate, generation: int) -> None:
-        """One generation: breed, evaluate, and keep the best of each group."""
-        numbers = self.slots + (self.plan.parents + (generation - 1) * self.plan.offspring)
-        if numbers[-1] >= self.plan.max_evals:
-            numbers = numbers[numbers < self.plan.max_evals]
-            self.values[len(numbers) : len(self.slots)] = np.nan  # the unborn sort last
-        self._breed(numbers)
-        self._score(evaluate, slice(len(numbers)), numbers)
-        rank = self.values[: self.parents.stop]
-        if self.comma:  # a parent stays only if it has no child
-            rank = rank.copy()
-            rank[self.parents] = np.inf
-        survivors = np.lexsort((rank, self._group))[self._places]  # a tie goes to the child
-        self.words[self.parents] = self.words.take(survivors, axis=0)
-        self.values[self.parents] = self.values[survivors]
+class Population(NamedTuple):
+    """A place for every individual. An engine keeps those of its own groups up to date."""
 
-    def export(self, rows: np.ndarray) -> bytes:
-        """Some individuals with their fitness, as plain bytes."""
-        return np.column_stack([self.values[rows].view(np.uint64), self.words[rows]]).tobytes()
+    masks: np.ndarray
+    values: np.ndarray
+    settings: Settings
+    own: np.ndarray  # the places of this engine's parents
+    parent_groups: np.ndarray
+    births: np.ndarray  # which children of a generation are this engine's
+    child_groups: np.ndarray
+    first_place: np.ndarray  # of each group
+    end_place: np.ndarray
+    mates: np.ndarray  # of all groups, one after another
+    first_mate: np.ndarray  # of each group, and then the end
+    random_stream: np.ndarray  # of the child that is being bred
 
-    def overwrite(self, rows: np.ndarray, exported: bytes) -> None:
-        table = np.frombuffer(exported, np.uint64).reshape(len(rows), -1)
-        self.values[rows], self.words[rows] = table[:, 0].view(float), table[:, 1:]
 
-    def _breed(self, numbers: np.ndarray) -> None:
-        plan = self.plan
-        rates = self.tournament, plan.crossover, plan.mutation
-        breed(
-            self.words, self.values, self._mates, self._spans, numbers, plan.key, plan.bits, *rates
-        )
+def first_population(plan: Plan, groups: list[Group], tournament: int, comma: bool) -> Population:
+    """Random masks, not yet evaluated."""
+    parents, children, mates = zip(*groups, strict=True)
 
-    def _score(self, evaluate: Evaluate, rows: slice, numbers: np.ndarray) -> None:
-        if len(numbers):
-            values = np.fmin(evaluate(self.words[rows]), np.inf, out=self.values[rows])  # NaN loses
-            self.evals += len(numbers)
-            best = values.argmin()
-            if values[best] < self.best[0]:
-                self.best = float(values[best]), int(numbers[best]), self.words[rows][best].copy()
+    def joined(parts: Sequence[Sequence[int]]) -> np.ndarray:
+        return np.array([i for part in parts for i in part], np.int64)
+
+    def labels(parts: Sequence[range]) -> np.ndarray:
+        return np.arange(len(parts)).repeat([len(part) for part in parts])
+
+    sizes, rates = (plan.bits, plan.offspring, plan.max_evals), (plan.crossover, plan.mutation)
+    return Population(
+        masks=plan.first_masks(),
+        values=np.full(plan.parents, np.inf),
+        settings=Settings(plan.key, *sizes, *rates, tournament, comma),
+        own=joined(parents),
+        parent_groups=labels(parents),
+        births=joined(children),
+        child_groups=labels(children),
+        first_place=np.array([places.start for places in parents]),
+        end_place=np.array([places.stop for places in parents]),
+        mates=joined(mates),
+        first_mate=np.cumsum([0, *map(len, mates)]),
+        random_stream=np.zeros(1, np.uint64),
+    )
+
+
+@jit(inline="always")
+def mates_in(population: Population, group: int) -> np.ndarray:
+    return population.mates[population.first_mate[group] : population.first_mate[group + 1]]
+
+
+@jit
+def _room(count: int, width: int) -> Individuals:
+    masks, values = np.empty((count, width), np.uint64), np.empty(count)
+    return Individuals(masks, values, np.empty(count, np.int64), np.empty(count, np.int64))
+
+
+@jit
+def room_for_children(population: Population, generation: int) -> Individuals:
+    """This engine's children of a generation, yet to be bred, as far as the budget reaches."""
+    births, settings = population.births, population.settings
+    born, count = len(population.masks) + (generation - 1) * settings.offspring, len(births)
+    while count and born + births[count - 1] >= settings.max_evals:
+        count -= 1
+    children = _room(count, population.masks.shape[1])
+    for i in range(count):
+        children.groups[i], children.numbers[i] = population.child_groups[i], born + births[i]
+    return children
+
+
+@jit
+def with_parents(children: Individuals, population: Population) -> Individuals:
+    """A copy of the children, followed by this engine's parents, numbered by their places."""
+    count = len(children.masks)
+    masks, values, groups, numbers = _room(count + len(population.own), children.masks.shape[1])
+    for i in range(count):
+        copy(children.masks[i], masks[i])
+        values[i], groups[i] = children.values[i], children.groups[i]
+        numbers[i] = children.numbers[i]
+    for i, place in enumerate(population.own, count):
+        copy(population.masks[place], masks[i])
+        values[i], groups[i] = population.values[place], population.parent_groups[i - count]
+        numbers[i] = place
+    return Individuals(masks, values, groups, numbers)

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
-from fuzzyrepro.selection.evolution import shares
-from fuzzyrepro.selection.neighborhood import neighbours, tiles
-from fuzzyrepro.selection.pollination import ring
+from fuzzyrepro.selection.neighborhood import engine_of_cells, neighbours
+from fuzzyrepro.selection.plan import shares
+from fuzzyrepro.selection.topology import ring
 from fuzzyrepro.study import claims, style
 from fuzzyrepro_book.second_paper.runs import ring_name
 
@@ -63,7 +63,7 @@ def draw_grid(grid: tuple[int, int], engines: int) -> Figure:
             corner = column[other] - 0.5, row[other] - 0.5
             left.add_patch(Rectangle(corner, 1, 1, color=shade, alpha=0.3, lw=0))
         left.scatter(column[cell], row[cell], s=170, color=shade, zorder=3)
-    home = tiles(grid, engines)
+    home = engine_of_cells(grid, engines)
     for rank in range(engines):
         x, y = column[home == rank], row[home == rank]
         size = np.ptp(x) + 0.84, np.ptp(y) + 0.84

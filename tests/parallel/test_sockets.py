@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
 import zmq
 
-from fuzzyrepro.parallel.links import Links
+from fuzzyrepro.parallel.links import Links, Message, encode
 from fuzzyrepro.parallel.sockets import CHANNEL, LinkBroken, Sockets
 
 
@@ -20,11 +21,19 @@ def pair():
 
 def test_channels_keep_their_own_order_for_local_and_remote_senders(pair):
     sender, receiver = Links(0, 2, pair[0]), Links(1, 2, pair[1])
-    for channel, payload in [(5, b"a"), (6, b"b"), (5, b"")]:
-        sender.send(1, channel, payload)
-    receiver.send(1, 7, b"own")
-    assert [receiver.receive(channel) for channel in (6, 7, 5, 5)] == [b"b", b"own", b"a", b""]
+    for sent, channel in enumerate([5, 6, 5]):
+        sender.send(1, channel, Message(sent=sent))
+    receiver.send(1, 7, Message(sent=3))
+    assert [receiver.receive(channel).sent for channel in (6, 7, 5, 5)] == [1, 3, 0, 2]
     assert receiver.arrived(5) == []
+
+
+def test_individuals_arrive_as_they_left(pair):
+    masks, values = np.arange(6, dtype=np.uint64).reshape(2, 3) << 61, np.array([-0.1, np.inf])
+    Links(0, 2, pair[0]).send(1, 0, Message(masks, values, 10**10))
+    came = Links(1, 2, pair[1]).receive(0)
+    assert np.array_equal(came.masks, masks) and np.array_equal(came.values, values)
+    assert came.sent == 10**10
 
 
 @pytest.mark.parametrize("knows_the_key", [False, True])
@@ -37,10 +46,10 @@ def test_only_this_runs_neighbours_are_heard(pair, knows_the_key):
             outsider.curve_serverkey = other.contact.key
         with outsider.get_monitor_socket(zmq.EVENT_DISCONNECTED) as turned_away:
             outsider.connect(other.contact.url)
-            outsider.send(CHANNEL.pack(3) + b"outsider")
+            outsider.send(CHANNEL.pack(3) + encode(Message(sent=1)))
             assert turned_away.poll(30_000)
-    one.send(1, 3, b"neighbour")
-    assert Links(1, 2, other).receive(3) == b"neighbour"
+    one.send(1, 3, encode(Message(sent=2)))
+    assert Links(1, 2, other).receive(3).sent == 2
 
 
 def test_waiting_for_a_lost_neighbour_names_it(pair):

@@ -65,24 +65,24 @@ def test_the_error_is_that_of_predict(seed, rules, rows, outputs, numeric, share
 
 
 @pytest.mark.parametrize("numeric", [False, True])
-@pytest.mark.parametrize("grouped", [False, True])
-def test_the_cache_never_changes_a_value(numeric, grouped):
-    pool, X, y = problem(1, rules=700, numeric=numeric, grouped=grouped)
+@pytest.mark.parametrize(("bits", "grouped"), [(700, False), (700, True), (64, True)])
+def test_the_cache_never_changes_a_value(numeric, bits, grouped):
+    pool, X, y = problem(1, rules=bits, numeric=numeric, grouped=grouped)
     cached = RuleSelection(pool, X, y).evaluator()
     fresh = RuleSelection(pool, X, y, incremental=False).evaluator()
     rng = np.random.default_rng(2)
-    masks = rng.random((150, 700)) < rng.random((150, 1)) ** 2
-    for generation in range(120):  # enough to fill the anchors and the memo many times over
+    masks = rng.random((150, bits)) < rng.random((150, 1)) ** 2
+    for generation in range(120):  # enough to fill the stored masks and the memo many times over
         first, second = masks[rng.integers(150 if generation % 40 else 10, size=(2, 150))]
-        masks = np.where(np.arange(700) < rng.integers(1400, size=(150, 1)), first, second)
+        masks = np.where(np.arange(bits) < rng.integers(2 * bits, size=(150, 1)), first, second)
         masks ^= rng.random(masks.shape) < (0.1 if generation % 30 == 29 else 0.001)
         assert cached(pack(masks)).tolist() == fresh(pack(masks)).tolist()
 
 
-def test_it_pickles_without_its_tiles_and_works_on_read_only_arrays():
+def test_it_pickles_without_its_layout_and_works_on_read_only_arrays():
     pool, X, y = problem(3, rules=2000, rows=1000)
     fitness, mask, buffers = RuleSelection(pool, X, y), np.arange(2000) % 3 == 0, []
-    assert len(pickle.dumps(fitness)) < fitness._tiles.votes.nbytes / 5
+    assert len(pickle.dumps(fitness)) < fitness._layout.votes.nbytes / 5
     data = pickle.dumps(fitness, protocol=5, buffer_callback=buffers.append)
     arrived = pickle.loads(data, buffers=[bytes(buffer) for buffer in buffers])
     assert not arrived.rules.weights.flags.writeable
@@ -110,6 +110,6 @@ def test_bad_input_is_refused(monkeypatch):
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
-    monkeypatch.setattr(vote_layout, "MAX_TILES", 1)
+    monkeypatch.setattr(vote_layout, "MAX_CHUNKS", 1)
     with pytest.raises(ValueError, match="limit of 2 GB"):
         RuleSelection(pool, X, y)

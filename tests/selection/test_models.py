@@ -1,6 +1,7 @@
 """The three population models in one process."""
 
 import random
+import weakref
 from functools import partial
 from itertools import combinations
 
@@ -18,9 +19,11 @@ from fuzzyrepro import (
     pollination,
 )
 from fuzzyrepro.selection.logbook import diversity
-from fuzzyrepro.selection.neighborhood import neighbours, tiles
+from fuzzyrepro.selection.neighborhood import engine_of_cells, neighbours
+from fuzzyrepro.selection.operators import pack
 
 MODELS = [master_slave, pollination, neighborhood]
+SIZES = "subpopulations", "parents", "offspring"
 
 
 def zeros(mask):
@@ -95,16 +98,16 @@ def test_neighbours_wrap_around():
 
 
 @pytest.mark.parametrize(("side", "engines"), [(4, 4), (6, 9), (8, 16)])
-def test_the_protocols_grids_get_two_by_two_tiles(side, engines):
+def test_the_protocols_grids_get_two_by_two_patches(side, engines):
     expected = np.arange(engines).reshape(side // 2, -1).repeat(2, axis=0).repeat(2, axis=1)
-    assert (tiles((side, side), engines) == expected.ravel()).all()
+    assert (engine_of_cells((side, side), engines) == expected.ravel()).all()
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.integers(1, 9), st.integers(1, 9), st.data())
-def test_tiles_are_balanced(rows, columns, data):
+def test_patches_are_balanced(rows, columns, data):
     engines = data.draw(st.integers(1, rows * columns))
-    assert np.ptp(np.bincount(tiles((rows, columns), engines), minlength=engines)) <= 1
+    assert np.ptp(np.bincount(engine_of_cells((rows, columns), engines), minlength=engines)) <= 1
 
 
 def test_one_subpopulation_is_the_serial_algorithm():
@@ -142,13 +145,69 @@ def test_who_leaves_and_who_makes_room(emigrants, replace):
     assert all(group == {18, 19} for group in went) == (replace == "worst")
 
 
+def after_one_exchange_along(topology):
+    """Three subpopulations start with the values 0 to 2, 3 to 5 and 6 to 8. Every child loses."""
+    values = iter(range(9))
+    sizes = dict(zip(SIZES, (3, 9, 3), strict=True))
+    result = pollination(
+        lambda mask: next(values, 99),
+        bits=8,
+        topology=topology,
+        isolation=1,
+        max_evals=15,
+        record=True,
+        **sizes,
+    )
+    return result.details["values"][-1].reshape(3, 3).tolist()
+
+
+@pytest.mark.parametrize(
+    ("topology", "expected"),
+    [
+        ("ring", [[0, 1, 6], [0, 3, 4], [3, 6, 7]]),
+        (np.array([[0, 1], [1, 2], [2, 0]]), [[0, 1, 6], [0, 3, 4], [3, 6, 7]]),
+        ("complete", [[0, 1, 6], [0, 3, 6], [0, 3, 6]]),
+        ([(0, 2), (1, 2)], [[0, 1, 2], [3, 4, 5], [0, 3, 6]]),
+        ([], [[0, 1, 2], [3, 4, 5], [6, 7, 8]]),
+    ],
+)
+def test_migrants_follow_the_topology(topology, expected):
+    assert after_one_exchange_along(topology) == expected
+
+
+def test_an_emulated_asynchronous_migrant_is_on_time_or_one_generation_late():
+    run = partial(pollination, zeros, bits=40, subpopulations=8, max_evals=64 * 13)
+    result = run(synchronous=False, seed=0)
+    sent, source, target, arrived = result.details["migrations"].T
+    assert (np.c_[sent, source, target] == run(seed=0).details["migrations"][:, :3]).all()
+    assert set(arrived - sent) == {0, 1}
+    assert result.history.equals(run(synchronous=False, seed=0).history)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("density", [0, 0.1, 0.5, 1])
+def test_density_is_the_share_of_bits_set_at_the_start(model, density):
+    spy = Spy()
+    model(spy, bits=1000, density=density, max_evals=64, seed=0)
+    assert np.mean(spy.masks[:36]) == pytest.approx(density, abs=0.01)
+
+
+def test_a_finished_run_lets_go_of_the_fitness():
+    X, y = datasets.heat_exchanger(rows=200)
+    fitness = RuleSelection(generate_rules(X, y, sets=3, output_sets=3), X, y)
+    votes = weakref.ref(fitness._layout.votes)
+    pollination(fitness, max_evals=1000)
+    del fitness
+    assert votes() is None
+
+
 def test_diversity_is_the_mean_distance_of_all_pairs():
     masks = np.random.default_rng(0).random((7, 30)) < 0.3
     naive = np.mean([(a != b).sum() for a, b in combinations(masks, 2)])
-    assert diversity(masks) == pytest.approx(naive)
+    assert diversity(pack(masks)[None])[0] == pytest.approx(naive)
     spy = Spy()
     result = pollination(spy, bits=30, max_evals=64, seed=0, record=True)
-    assert result.history.diversity[0] == diversity(np.array(spy.masks))
+    assert result.history.diversity[0] == diversity(pack(np.array(spy.masks))[None])[0]
 
 
 def test_a_long_history_is_thinned_but_ends_at_the_budget():
@@ -183,7 +242,18 @@ def test_seeds_decide_and_global_state_is_untouched(model):
         (neighborhood, {"grid": (10**6, 10**6)}, "limited to"),
         (neighborhood, {"max_evals": 35}, "less than one population of 36"),
         (pollination, {"volume": 17}, "more migrants than the 16 individuals"),
-        (pollination, {"synchronous": False}, "needs a cluster"),
+        (pollination, {"topology": "star"}, "'ring', 'complete' or a list"),
+        (pollination, {"topology": ""}, "'ring', 'complete' or a list"),
+        (pollination, {"topology": None}, "'ring', 'complete' or a list"),
+        (pollination, {"topology": (0, 1)}, "'ring', 'complete' or a list"),
+        (pollination, {"topology": [(0, 1, 2)]}, "'ring', 'complete' or a list"),
+        (pollination, {"topology": [(0, 4)]}, "numbered 0 to 3"),
+        (pollination, {"topology": [(0, -1)]}, "at least 0"),
+        (pollination, {"topology": [(0, 1.5)]}, "whole number"),
+        (pollination, {"topology": [(2, 2)]}, "2 to itself"),
+        (pollination, {"topology": [(0, 1), (0, 1)]}, "twice"),
+        (pollination, {"topology": "complete", **dict.fromkeys(SIZES, 5000)}, "100,000 routes"),
+        (master_slave, {"density": 2}, "density must be"),
         (pollination, {"subpopulations": 65}, "a parent and a child each"),
         (pollination, {"isolation": 0}, "isolation must be at least 1"),
         (pollination, {"emigrants": "worst"}, "'best' or 'random'"),

@@ -25,6 +25,7 @@ MODELS = {
     "uneven pollination": partial(
         pollination, subpopulations=11, parents=50, offspring=37, volume=2, emigrants="random"
     ),
+    "complete pollination": partial(pollination, subpopulations=9, topology="complete"),
     "neighbourhood": neighborhood,
     "uneven neighbourhood": partial(neighborhood, grid=(2, 7), children=3),
 }
@@ -90,8 +91,8 @@ def test_migrants_go_round_the_ring_after_each_isolation_time(client):
     assert result.details["migrations"].tolist() == expected
 
 
-def test_a_tile_talks_only_to_adjacent_tiles():
-    pairs = Neighborhood(None, (8, 8), 2).pairs(16)
+def test_a_patch_talks_only_to_adjacent_patches():
+    pairs = Neighborhood(None, (8, 8)).linked_pairs(16)
     assert {other for own, other in pairs if own == 5} - {5} == {1, 4, 6, 9}
 
 

@@ -4,19 +4,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from fuzzyrepro.selection.operators import breed, pack, unpack
+from fuzzyrepro.selection.generation import breed
+from fuzzyrepro.selection.operators import pack, unpack
+from fuzzyrepro.selection.plan import Plan
+from fuzzyrepro.selection.population import Group, first_population, room_for_children
 
 
-def children_of(parents, count, values=None, tournament=1, crossover=0.0, mutation=0.0):
-    parents = np.array(parents, bool)
-    bits = parents.shape[1]
-    words = pack(np.vstack([np.zeros((count, bits), bool), parents]))
-    values = np.r_[np.zeros(count), np.zeros(len(parents)) if values is None else values]
-    mates = count + np.arange(len(parents))
-    spans = np.tile([0, len(parents)], (count, 1))
-    breed(words, values, mates, spans, np.arange(count), 7, bits, tournament, crossover, mutation)
-    assert not unpack(words, 64 * words.shape[1])[:, bits:].any()
-    return unpack(words[:count], bits)
+def children_of(parents, count, values=0.0, tournament=1, crossover=0.0, mutation=0.0):
+    size, bits = np.shape(parents)
+    plan = Plan(None, bits, size, count, crossover, mutation, 0.5, size + count, False, 7)
+    group = Group(range(size), range(count), range(size))
+    population = first_population(plan, [group], tournament, comma=False)
+    population.masks[:], population.values[:] = pack(np.array(parents, bool)), values
+    children = room_for_children(population, 1)
+    breed(population, children)
+    assert not unpack(children.masks, 64 * plan.width)[:, bits:].any()
+    return unpack(children.masks, bits)
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)

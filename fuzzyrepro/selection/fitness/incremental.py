@@ -1,11 +1,13 @@
-"""Score a mask by adding and subtracting the rules in which it differs from an anchor."""
+"""Score a mask by adding and subtracting the rules in which it differs from a stored one."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from fuzzyrepro._jit import jit
 from fuzzyrepro.selection.fitness.losses import misclassified, squared_error
 from fuzzyrepro.selection.fitness.scored_masks import (
-    DRAFT,
+    CURRENT,
     Cache,
     borrow,
     count_ones,
@@ -13,22 +15,36 @@ from fuzzyrepro.selection.fitness.scored_masks import (
     nearest,
     worth_keeping,
 )
-from fuzzyrepro.selection.fitness.vote_layout import LANES, Tiles, at
+from fuzzyrepro.selection.fitness.vote_layout import LANES, VoteLayout, at
 from fuzzyrepro.selection.operators import GOLDEN
 
-FAR = 40  # from this many bits on, the search for anchors to borrow from pays
+FAR = 40  # from this many bits on, the search for stored masks to borrow from pays
 
 
-@jit
-def evaluate(
-    tiles: Tiles, cache: Cache, words: np.ndarray, rows: int, unit: float, weight: float
-) -> np.ndarray:
-    """Return each packed mask's fitness. `unit` is a numeric target's scaled deviation."""
-    bits, entries = len(tiles.first_tile) - 1, len(cache.memo_values)
-    start = np.empty(words.shape[1], np.uint64)  # the mask whose votes we start from
-    place = np.empty(len(tiles.block), np.uint32)  # where in `cache.sums` each slot's votes are
-    touched = np.empty(len(tiles.rows), np.bool_)  # the blocks that differ from the anchor's
-    values = np.empty(len(words))
+class Evaluator(NamedTuple):
+    """A function from rows of packed masks to their fitness, which compiled code can use too."""
+
+    layout: VoteLayout
+    cache: Cache
+    rows: int
+    unit: float  # a numeric target's scaled deviation; 0 for classes
+    weight: float
+
+    def __call__(self, words: np.ndarray) -> np.ndarray:
+        width = len(self.cache.masks)
+        if words.shape[1:] != (width,) or words.dtype != np.uint64:
+            raise ValueError(f"Packed masks are rows of {width} words of type uint64")
+        values = np.empty(len(words))
+        score(self, words, values)
+        return values
+
+
+@jit(_nrt=False)
+def score(evaluator: Evaluator, words: np.ndarray, values: np.ndarray) -> None:
+    """Fill `values` with each packed mask's fitness."""
+    layout, cache, rows, unit, weight = evaluator
+    bits, entries = len(layout.first_chunk) - 1, len(cache.memo_values)
+    start, place, touched = cache.start, cache.place, cache.touched
     for i in range(len(words)):
         mask = words[i]
         if bits % 64 and mask[-1] >> np.uint64(bits % 64):
@@ -38,18 +54,18 @@ def evaluate(
             values[i] = cache.memo_values[entry]
             continue
 
-        anchor, active = nearest(mask, cache.masks, cache.distances, cache.used), 0
+        base, active = nearest(mask, cache.masks, cache.distances, cache.used), 0
         for word in range(len(mask)):
-            start[word] = cache.masks[word, anchor]
+            start[word] = cache.masks[word, base]
             active += count_ones(mask[word])
         for slot in range(len(place)):
-            place[slot] = anchor * len(place) + slot
+            place[slot] = base * len(place) + slot
         for block in range(len(touched)):
             touched[block] = False
-        if entries and cache.distances[anchor] >= FAR:
-            borrow(tiles, cache, anchor, start, place, touched)
-        cache.paid[anchor] += _flip(tiles, cache.sums, start, mask, place, touched)
-        loss = _recount(tiles, cache.sums, cache.losses, cache.scratch, anchor, place, touched)
+        if entries and cache.distances[base] >= FAR:
+            borrow(layout, cache, base, start, place, touched)
+        cache.flips[base] += _flip(layout, cache.sums, start, mask, place, touched)
+        loss = _recount(layout, cache, base, mask)
         error = np.sqrt(loss / rows) / unit if unit else loss / rows
         values[i] = (1 - weight) * error + weight * active / bits
 
@@ -57,20 +73,24 @@ def evaluate(
             cache.memo_values[entry] = values[i]
             for word in range(len(mask)):
                 cache.memo_masks[entry, word] = mask[word]
-            if worth_keeping(cache.paid, cache.good, anchor, values[i]):
+            if worth_keeping(cache.flips, cache.good, base, values[i]):
                 keep(cache, place)
-    return values
 
 
-@jit
+@jit(_nrt=False)
 def _hash(mask: np.ndarray) -> np.int64:
     mixed = np.uint64(0)
     for word in range(len(mask)):
         mixed += (mask[word] ^ (mask[word] >> np.uint64(32))) * np.uint64(2 * word + 1)
-    return np.int64((mixed * GOLDEN) >> np.uint64(44))
+    return _scatter(mixed)
 
 
-@jit
+@jit(_nrt=False)
+def _scatter(word: np.uint64) -> np.int64:
+    return np.int64(((word ^ (word >> np.uint64(29))) * GOLDEN) >> np.uint64(44))
+
+
+@jit(_nrt=False)
 def _differ(mask: np.ndarray, other: np.ndarray) -> bool:
     differences = np.uint64(0)
     for word in range(len(mask)):
@@ -78,17 +98,17 @@ def _differ(mask: np.ndarray, other: np.ndarray) -> bool:
     return bool(differences)
 
 
-@jit
+@jit(_nrt=False)
 def _flip(
-    tiles: Tiles,
+    layout: VoteLayout,
     sums: np.ndarray,
     start: np.ndarray,
     mask: np.ndarray,
     place: np.ndarray,
     touched: np.ndarray,
 ) -> int:
-    """Add or subtract the tiles of each rule that differs, and return the number of such rules."""
-    votes, flips = tiles.votes, 0
+    """Add or subtract the votes of each rule that differs, and return the number of such rules."""
+    votes, flips = layout.votes, 0
     for word in range(len(mask)):
         rest = mask[word] ^ start[word]
         while rest:
@@ -97,41 +117,44 @@ def _flip(
             flips += 1
             rule = 64 * word + count_ones(lowest - np.uint64(1))
             sign = np.int32(1 if mask[word] & lowest else -1)
-            for tile in range(tiles.first_tile[rule], tiles.first_tile[rule + 1]):
-                slot = tiles.slot[np.uint64(tile)]
-                source, draft = place[slot], np.uint32(DRAFT * len(place) + slot)
-                if source == draft:
+            for chunk in range(layout.first_chunk[rule], layout.first_chunk[rule + 1]):
+                slot = layout.slot[np.uint64(chunk)]
+                source, current = place[slot], np.uint32(CURRENT * len(place) + slot)
+                if source == current:
                     for lane in range(LANES):
-                        sums[at(draft, lane)] += sign * votes[at(tile, lane)]
-                else:  # a slot is copied into the draft only when it first changes
+                        sums[at(current, lane)] += sign * votes[at(chunk, lane)]
+                else:  # a slot is copied only when it first changes
                     for lane in range(LANES):
-                        change = sign * votes[at(tile, lane)]
-                        sums[at(draft, lane)] = sums[at(source, lane)] + change
-                    place[slot] = draft
-                    touched[tiles.block[slot]] = True
+                        change = sign * votes[at(chunk, lane)]
+                        sums[at(current, lane)] = sums[at(source, lane)] + change
+                    place[slot] = current
+                    touched[layout.block[slot]] = True
     return flips
 
 
-@jit
-def _recount(
-    tiles: Tiles,
-    sums: np.ndarray,
-    losses: np.ndarray,
-    scratch: tuple[np.ndarray, ...],
-    anchor: int,
-    place: np.ndarray,
-    touched: np.ndarray,
-) -> int:
-    """Return the draft's loss, taking the anchor's for each block that did not change."""
-    most, best, total, moment = scratch
-    loss = 0
-    for block in range(len(touched)):
-        part = losses[anchor, block]
-        if touched[block] or part < 0:
-            if tiles.scale:
-                part = squared_error(tiles, sums, place, block, total, moment)
+@jit(_nrt=False, forceinline=True)
+def _recount(layout: VoteLayout, cache: Cache, base: int, mask: np.ndarray) -> int:
+    """Return the current mask's loss, taking the base's for each block that did not change."""
+    loss, entries = 0, cache.block_memo.shape[1]
+    for block in range(len(cache.touched)):
+        part = cache.losses[base, block]
+        if cache.touched[block] or part < 0:
+            if entries:  # few rules of a small pool fire in a block, so the same ones often recur
+                active = mask[0] & layout.voters[block]
+                known = cache.block_memo[block, _scatter(active) & (entries - 1)]
+                if known[0] != np.int64(active) or known[1] < 0:
+                    known[0], known[1] = np.int64(active), _block_loss(layout, cache, block)
+                part = known[1]
             else:
-                part = misclassified(tiles, sums, place, block, most, best)
-        losses[DRAFT, block] = part
+                part = _block_loss(layout, cache, block)
+        cache.losses[CURRENT, block] = part
         loss += part
     return loss
+
+
+@jit(_nrt=False, forceinline=True)
+def _block_loss(layout: VoteLayout, cache: Cache, block: int) -> int:
+    most, best, total, moment = cache.scratch
+    if layout.scale:
+        return squared_error(layout, cache.sums, cache.place, block, total, moment)
+    return misclassified(layout, cache.sums, cache.place, block, most, best)

@@ -1,6 +1,5 @@
 """The fitness of a selection of rules (section 2.2): a good model and a small one."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +10,9 @@ from fuzzyrepro._checks import fraction
 from fuzzyrepro.models._premises import FULL_VOTE
 from fuzzyrepro.models.partition import Partition
 from fuzzyrepro.models.rule_base import RuleBase
-from fuzzyrepro.selection.fitness.incremental import evaluate
+from fuzzyrepro.selection.fitness.incremental import Evaluator
 from fuzzyrepro.selection.fitness.scored_masks import new_cache
-from fuzzyrepro.selection.fitness.vote_layout import Tiles, lay_out
+from fuzzyrepro.selection.fitness.vote_layout import VoteLayout, lay_out
 from fuzzyrepro.selection.operators import pack, word_count
 
 MAX_RULES = 2**31 // FULL_VOTE - 1  # so that their votes add up within 32 bits
@@ -62,15 +61,15 @@ class RuleSelection:
             # The finest unit in which the squared residuals still add up within 64 bits.
             span = np.ptp(np.r_[self._targets, rules.output.peaks, rules.default])
             self._scale = float(2**31 / np.sqrt(len(self._targets)) / span)
-        self._tiles  # noqa: B018  (refuses a pool that is too large, before any run)
+        self._layout  # noqa: B018  (refuses a pool that is too large, before any run)
 
     @cached_property
-    def _tiles(self) -> Tiles:
+    def _layout(self) -> VoteLayout:
         return lay_out(self.rules, self._positions, self._targets, self._scale)
 
     def __getstate__(self) -> dict[str, Any]:
-        # The tiles are large and quick to rebuild, so they do not travel to the engines.
-        return {name: value for name, value in vars(self).items() if name != "_tiles"}
+        # The layout is large and quick to rebuild, so it does not travel to the engines.
+        return {name: value for name, value in vars(self).items() if name != "_layout"}
 
     def __call__(self, mask: ArrayLike) -> float:
         """Return the fitness of one mask, which has a 0 or 1 for each rule."""
@@ -81,18 +80,11 @@ class RuleSelection:
             raise ValueError("A mask may hold only 0 and 1, or False and True")
         return float(self._evaluator(incremental=False)(pack(mask.astype(bool)[None]))[0])
 
-    def evaluator(self) -> Callable[[np.ndarray], np.ndarray]:
+    def evaluator(self) -> Evaluator:
         """Return a function from rows of packed masks to their fitness, with a cache of its own."""
         return self._evaluator(self.incremental)
 
-    def _evaluator(self, incremental: bool) -> Callable[[np.ndarray], np.ndarray]:
-        tiles, width, rows = self._tiles, word_count(self.bits), len(self._targets)
-        cache = new_cache(tiles, width, incremental)
+    def _evaluator(self, incremental: bool) -> Evaluator:
+        cache = new_cache(self._layout, word_count(self.bits), incremental)
         unit = self._scale * float(np.std(self._targets)) if self._scale else 0.0
-
-        def fitness(words: np.ndarray) -> np.ndarray:
-            if words.shape[1:] != (width,) or words.dtype != np.uint64:
-                raise ValueError(f"Packed masks are rows of {width} words of type uint64")
-            return evaluate(tiles, cache, words, rows, unit, self.weight)
-
-        return fitness
+        return Evaluator(self._layout, cache, len(self._targets), unit, self.weight)

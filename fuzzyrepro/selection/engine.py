@@ -1,0 +1,146 @@
+"""What runs a population model: an `Engine` in this process, or one on each engine of a cluster.
+
+The loop over the generations is written once. For a `RuleSelection` it runs compiled. For any
+other fitness Python runs the same loop, and only its steps are compiled.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from fuzzyrepro._jit import jit
+from fuzzyrepro.parallel.links import Links
+from fuzzyrepro.result import Result
+from fuzzyrepro.selection.evaluation import evaluate, evaluator
+from fuzzyrepro.selection.fitness.incremental import Evaluator
+from fuzzyrepro.selection.generation import advance
+from fuzzyrepro.selection.logbook import LOGGED_GENERATIONS, Logbook, merge, new_logbook, note
+from fuzzyrepro.selection.plan import Evaluate, Plan, make_plan
+from fuzzyrepro.selection.population import Group, Individuals, Population, first_population
+
+Report = tuple[Logbook, list[tuple[int, int, int, int]]]  # with the migrations that arrived
+
+
+class Model(Protocol):
+    @property
+    def plan(self) -> Plan: ...
+
+    @property
+    def max_engines(self) -> int: ...
+
+    def linked_pairs(self, engines: int) -> Iterable[tuple[int, int]]:
+        """Which engines talk to each other, when there are this many."""
+
+    def groups(self, rank: int, engines: int) -> list[Group]:
+        """The groups that engine number `rank` holds."""
+
+    def run(self, engine: "Engine") -> None:
+        """One engine's part of the algorithm."""
+
+
+def run(
+    model: Model, client: Any, tournament: int = 1, comma: bool = False, in_step: bool = True
+) -> Result:
+    """Run a model, by default with parents drawn at random and plus selection."""
+    prepare = partial(_prepare, model, tournament, comma)
+    if client is None:
+        reports = [prepare(Links())()]
+    else:
+        from fuzzyrepro.parallel.linked_run import run_linked  # loads ipyparallel
+
+        reports = run_linked(prepare, model.max_engines, model.linked_pairs, client)
+    logbooks, migrations = zip(*filter(None, reports), strict=True)
+    arrived = [row for rows in migrations for row in rows]
+    return merge(model.plan, logbooks, arrived, len(reports), in_step or client is None)
+
+
+def _prepare(model: Model, tournament: int, comma: bool, links: Links) -> Callable[[], Any]:
+    """Do all that comes before the clock starts, and return the work itself."""
+    fitness = evaluator(model.plan.fitness, model.plan.bits)
+    engine = Engine(fitness, links)
+    if groups := model.groups(links.rank, links.size):
+        engine.hold(first_population(model.plan, groups, tournament, comma), model.plan)
+    return partial(engine.work, model)
+
+
+class Engine:
+    """One process's part of a run: its `population`, its `fitness` and its `links`."""
+
+    def __init__(self, fitness: Evaluate, links: Links) -> None:
+        self.fitness, self.links, self.rank = fitness, links, links.rank
+        self._migrations: list[tuple[int, int, int, int]] = []
+        self._log: Logbook | None = None
+        self._called_off = np.zeros(1, bool)
+        self._loop: Iterator[int] = iter(())
+
+    def hold(self, population: Population, plan: Plan) -> None:
+        self.population, self._log = population, new_logbook(population, plan)
+        self._seconds = self._log.seconds
+        if isinstance(self.fitness, Evaluator):
+            self._generations(self.fitness)  # loads the compiled loop
+        if not isinstance(self.fitness, Evaluator) or self.links.size > 1:
+            _load_steps()
+
+    def start(self, fitness: Evaluate | None = None) -> None:
+        """Evaluate the first population. `fitness` takes the place of the engine's own."""
+        self._loop = self._generations(fitness or self.fitness)
+        self._started = time.perf_counter()
+        self.advance()
+
+    def advance(self) -> None:
+        """Take the population through one generation: see `generation.advance`."""
+        self.links.check()
+        line = next(self._loop)
+        self._seconds[line] = time.perf_counter() - self._started
+
+    def note_migration(self, sent: int, source: int, target: int, arrived: int) -> None:
+        if sent <= LOGGED_GENERATIONS:
+            self._migrations.append((sent, source, target, arrived))
+
+    def work(self, model: Model) -> Report | None:
+        try:
+            model.run(self)
+        finally:  # a compiled loop frees its arrays only if it comes to its end
+            self._called_off[0] = True
+            next(self._loop, None)
+        return self._log and (self._log, self._migrations)
+
+    def _generations(self, fitness: Any) -> Iterator[int]:
+        loop = _generations if isinstance(fitness, Evaluator) else _generations.py_func
+        own = self.population.own
+        founders = Individuals(
+            self.population.masks[own], np.empty(len(own)), self.population.parent_groups, own
+        )
+        return loop(self.population, founders, fitness, self._log, self._called_off)
+
+
+@jit
+def _generations(
+    population: Population, founders: Individuals, fitness: Any, log: Logbook, over: np.ndarray
+) -> Iterator[int]:
+    """Pause after each generation, from the first population on, and yield its line in the log."""
+    evaluate(fitness, founders.masks, founders.values)
+    for i, place in enumerate(population.own):
+        population.values[place] = founders.values[i]
+    generation, line, newcomers = 0, 0, founders
+    while True:
+        note(log, line, population, newcomers, generation)
+        yield line
+        if over[0]:
+            return
+        if generation == log.checkpoints[line]:
+            line += 1
+        generation += 1
+        newcomers = advance(population, fitness, generation)
+
+
+@cache
+def _load_steps() -> None:
+    """Load the compiled steps, which Python's loop would otherwise do against the clock."""
+    plan = make_plan(sum, 1, 1, 1, 0, 0, 0.5, 2, False, 0)
+    population = first_population(plan, [Group(range(1), range(1), [0])], 1, False)
+    children = advance(population, evaluator(sum, 1), 1)
+    note(new_logbook(population, plan), 0, population, children, 0)

@@ -1,6 +1,7 @@
 """Imports run one way. Those inside functions and under TYPE_CHECKING count too."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import fuzzyrepro
@@ -49,3 +50,8 @@ def test_no_module_imports_from_a_higher_layer():
     assert "fuzzyrepro_book.build.book" in imports("fuzzyrepro.cli")  # inside a function
     upward = [(a, b) for a in FILES for b in imports(a) if layer(b) > layer(a)]
     assert not upward
+
+
+def test_no_module_is_in_a_circle():
+    order = TopologicalSorter({module: imports(module) for module in FILES}).static_order()
+    assert set(order) == FILES.keys()  # a circle raises an error that lists it

@@ -118,8 +118,11 @@ def _run(
     if bits is not None:
         vars(counted)["bits"] = int(bits)
     box = () if bounds is None else (deepcopy(bounds),)
-    with suppress(BudgetSpent):
+    try:
         methods[name](counted, *box, max_evals=max_evals, seed=seed)
+    except (BudgetSpent, Exception):  # a compiled optimiser may pass the stop on as its own error
+        if not counted.stopped:
+            raise
     if not counted.improvements and not counted.histories:
         raise ValueError(
             f"method {name!r} got no finite cost in {counted.nfev:,} counted evaluations. It must "

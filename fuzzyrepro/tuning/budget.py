@@ -35,6 +35,7 @@ class CountedCost:
     def __init__(self, cost: Cost, max_evals: int) -> None:
         self.cost, self.max_evals = cost, max_evals
         self.nfev, self.best = 0, math.inf
+        self.stopped = False  # whether it has raised BudgetSpent
         self.improvements: list[tuple[int, float]] = []  # (evaluations, best) of direct calls
         self.histories: list[dict[str, np.ndarray]] = []  # of the reported results
 
@@ -43,6 +44,7 @@ class CountedCost:
 
     def __call__(self, x: np.ndarray) -> float:
         if self.nfev >= self.max_evals:
+            self.stopped = True
             raise BudgetSpent
         self.nfev += 1
         value = as_cost(self.cost(x))
@@ -62,6 +64,7 @@ class CountedCost:
         wanted = self.nfev + result.nfev
         self.nfev = min(wanted, self.max_evals)
         if wanted > self.max_evals:
+            self.stopped = True
             raise BudgetSpent
 
 

@@ -40,7 +40,19 @@ def restarts(cost, bounds, max_evals, seed):
     stubborn(cost, bounds, max_evals, seed)
 
 
-@pytest.mark.parametrize("method", [evolution, stubborn, restarts, cacs, sga])
+def rewraps(*problem, **budget):
+    try:
+        stubborn(*problem, **budget)
+    except BaseException as error:
+        raise RuntimeError("as a C++ optimiser would") from error
+
+
+def test_a_methods_own_error_is_raised():
+    with pytest.raises(ZeroDivisionError):
+        compare({"mine": lambda cost, *_, **__: cost(0) / 0}, lambda x: 1.0, BOX, max_evals=1)
+
+
+@pytest.mark.parametrize("method", [evolution, stubborn, rewraps, restarts, cacs, sga])
 def test_counts_evaluations_and_stops_at_the_budget(method):
     cost = Sphere()
     frame = compare({"mine": method}, cost, BOX, runs=1, max_evals=1234, seed=5)
@@ -50,7 +62,7 @@ def test_counts_evaluations_and_stops_at_the_budget(method):
     assert frame["best"].tolist() == [min(cost.values[:evals]) for evals in frame["evals"]]
     (run,) = measures(frame).itertuples()
     assert (run.seed, run.best, run.evals) == (5, min(cost.values), np.argmin(cost.values) + 1)
-    assert np.isnan(run.tenth) == (method in (evolution, stubborn))
+    assert np.isnan(run.tenth) == (method in (evolution, stubborn, rewraps))
 
 
 def test_one_of_ours_that_ignores_the_budget_gains_nothing():

@@ -18,6 +18,7 @@ parts:
       - file: notebooks/takagi-sugeno
       - file: notebooks/cacs
       - file: notebooks/cacs-against-sga
+      - file: notebooks/detective
       - file: notebooks/open-choices
   - caption: Second paper
     chapters:

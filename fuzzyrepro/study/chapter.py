@@ -126,13 +126,17 @@ class Chapter:
         *,
         caption: str,
         formats: Mapping[Any, str | Callable[[Any], str]] | None = None,
+        data: pd.DataFrame | None = None,
         lead: bool = False,
     ) -> None:
         """Save a table as CSV, and show its first 60 rows. Every cell shows as plain text.
 
         `formats` gives a column's format, such as ".4f", or a function that formats its cells.
+        `data` is saved in place of a table whose cells are text made from numbers.
         """
         frame = self._save_data(id, frame)
+        if data is not None:
+            self._save_data(id, data)
         specs = [(formats or {}).get(column) for column in frame]
         shown = frame.head(SHOWN_ROWS).itertuples(index=False)
         rows = [[markup.text(cell) for cell in map(_format, row, specs)] for row in shown]

@@ -39,6 +39,8 @@ class Judgement:
         The number of runs behind it, per setting.
     note : str
         What `ours` and the interval mean, in a sentence.
+    outer : (float, float)
+        For a value, the wider interval outside which it is contradicted.
     """
 
     verdict: str
@@ -48,6 +50,7 @@ class Judgement:
     high: float = math.nan
     runs: int = 1
     note: str = ""
+    outer: tuple[float, float] = (math.nan, math.nan)
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,8 @@ def value(
         f"{name}, with the central 95% of its values over {mean_of} runs; 99.9% lie from "
         f"{number(lowest)} to {number(highest)}. The median run has {number(np.median(runs))}."
     )
-    return Judgement(verdict, reported, float(measure(runs)), low, high, len(runs), note)
+    ours = float(measure(runs))
+    return Judgement(verdict, reported, ours, low, high, len(runs), note, (lowest, highest))
 
 
 def exact_value(ours: float, printed: str) -> Judgement:

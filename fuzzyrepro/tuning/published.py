@@ -30,6 +30,9 @@ TABLE_1 = (
     (8.1307e-2, 7.7487e-2, 5.4206e-1),
 )
 TABLE_1_ERROR = "0.0098"  # its E as printed in section 4
+DECIMALS = 4  # of every E in the text and in Tables 2 and 3
+MAX_EVALS = 200_000
+SGA_SETTINGS = {"population": 500, "bits": 8, "mutation": 0.005, "crossover": 0.6}
 
 # Means of 10 runs, each with its standard deviation. "best" is E_best, "evals" is Eval(E_best)
 # and "tenth" is Eval(E_ave/10).

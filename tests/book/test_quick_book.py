@@ -16,12 +16,13 @@ from fuzzyrepro_book.build.folders import read_folder
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))
 
-DIAGRAMS = ["cacs-fig1", "cacs-fig2", "parallel-fig1", "parallel-fig2"]
+DIAGRAMS = ["cacs-fig1", "parallel-fig1", "parallel-fig2"]
 MEASURED = ["cacs-fig3", "cacs-fig4", "cacs-fig5"]
 MEASURED += [f"parallel-fig{number}{panel}" for number in "3456" for panel in "ab"]
-TABLES = ["cacs-table1", "cacs-table2", "cacs-table3"]
+TABLES = ["cacs-fig2", "cacs-table1", "cacs-table2", "cacs-table3"]
 ROWS = ["cacs-k5", "cacs-k10", "cacs-k20", "cacs-k50", "sga"]
 CLAIMS = {f"{row}-{measure}" for row in ROWS for measure in ("best", "evals", "tenth")}
+CLAIMS |= {f"cacs-k{k}-spread" for k in (5, 10, 20, 50)}
 CLAIMS |= set(
     re.findall(
         r"\S+",

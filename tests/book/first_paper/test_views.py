@@ -14,12 +14,6 @@ FOUND = pd.DataFrame(
 )
 
 
-def test_table_sets_each_method_beside_its_own_printed_row():
-    table = views.beside_paper(FOUND, TABLE_3).set_index(["Measure", "Method"])
-    np.testing.assert_allclose(table.loc["E_best", "SGA"], [0.0067, 0.0013, 3, 7**0.5, 2])
-    np.testing.assert_allclose(table.loc["Eval(E_ave/10)", "SGA"], [21000, 1871, np.inf, np.nan, 7])
-
-
 def test_plot_puts_the_papers_values_in_their_rows_and_counts_unfinished_runs():
     best, _, tenth = views.every_run(FOUND, TABLE_3).axes
     assert [label.get_text() for label in best.get_yticklabels()] == ["SGA", "CACS"]

@@ -136,7 +136,9 @@ def imported_names(code: str | bytes, package: str = "") -> set[str]:
             case ast.Attribute(ast.Name(name), attribute) if name in aliases:
                 names.add(f"fuzzyrepro.{attribute}")
             case ast.Call(ast.Name("getattr"), [ast.Name(name), *_]) if name in aliases:
-                names.add("fuzzyrepro.*")
+                texts = {part.value for part in nodes if isinstance(part, ast.Constant)}
+                spelled = texts.intersection(fuzzyrepro.__all__)
+                names |= {f"fuzzyrepro.{public!s}" for public in spelled or "*"}
     homes = {f"fuzzyrepro.{name}": home for name, home in fuzzyrepro._MODULES.items()}
     if "fuzzyrepro.*" in names:
         names |= {f"fuzzyrepro.{name}" for name in fuzzyrepro.__all__}

@@ -75,6 +75,8 @@ def test_the_modules_that_code_can_reach_count_and_no_others(tmp_path):
     assert not [name for name in inputs if "/learn/" in name or "_book/" in name]
     by_name = Inputs(tmp_path).record([], 0, "import fuzzyrepro as fr; getattr(fr, method)")
     assert "fuzzyrepro/tuning/sga.py" in by_name
+    spelled = Inputs(tmp_path).record([], 0, "import fuzzyrepro as fr; getattr(fr, 'cacs')")
+    assert "fuzzyrepro/tuning/cacs.py" in spelled and "fuzzyrepro/tuning/sga.py" not in spelled
 
 
 def test_a_file_edited_during_the_run_and_work_by_another_program_count(book):

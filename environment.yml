@@ -15,6 +15,7 @@ dependencies:
   - jupyter-book>=1.0.4.post1,<2
   - jupyter_client>=8.6
   - jupyterlab
+  - liac-arff>=2.5
   - markdown-it-py>=3.0
   - matplotlib-base>=3.9
   - mdit-py-plugins>=0.4

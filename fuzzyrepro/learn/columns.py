@@ -1,10 +1,11 @@
 """Turn arrays and DataFrames, as they come, into the float matrix that rules work on.
 
-Numbers stay numbers, dates become years with a fraction, and durations become seconds. Text,
-booleans and pandas categories become codes. A missing value is NaN in every kind of column.
+Numbers stay numbers, dates become years with a fraction, and categories become codes. A missing
+value is NaN in every kind of column.
 """
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any
@@ -14,18 +15,25 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from fuzzyrepro.learn.tables.cells import (
+    FEW,
     MISSING_MARKS,
+    Distinct,
     find_column,
-    meant_as_numbers,
     name_key,
-    parse_numbers,
+    number,
+    spelled,
+    typed,
 )
+from fuzzyrepro.models.samples import distinct_names, unnamed
 
 _BLOCK = 2_048  # rows
 MAX_CATEGORIES = 1_000  # the commonest are kept
+_MANY_CATEGORIES = 50  # beyond this, as with identifiers, one that occurs once tells nothing
 OTHER = -1  # the code of a category that is rare, or was not seen in training
-_YEAR = pd.Timedelta(days=365.2425)
-_BOOLEAN = ("False", "True")
+_YEAR = 365.2425 * 86_400  # seconds
+_FLAGS = {"false": "0", "true": "1"}
+
+Used = Callable[[], Collection[int]]  # gives the positions of the columns that a model reads
 
 
 @dataclass(frozen=True)
@@ -35,13 +43,15 @@ class Column:
     Attributes
     ----------
     name : str
-        The DataFrame's name for it, or x0, x1, ... for an array.
+        The DataFrame's name for it, or x1, x2, ... for an array.
     categories : tuple of str, or None
         The category behind each code, or None for a column of numbers.
     low, high : float
         The range of its numbers or codes.
     has_missing : bool
         Whether a value was missing.
+    kind : {"number", "date", "category", None}
+        Model files of formats 1 and 2 have None, as they do not tell dates from numbers.
     """
 
     name: str
@@ -55,7 +65,7 @@ class Column:
         """Return one of the column's numbers as people write it, and a date as a date."""
         if self.kind != "date":
             return f"{value:.10g}"
-        moment = np.datetime64(round((value - 1970) * _YEAR.total_seconds()), "s")
+        moment = np.datetime64(round((value - 1970) * _YEAR), "s")
         return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
@@ -66,7 +76,7 @@ class Columns(Sequence[Column]):
         self._columns = tuple(columns)
         self.named = named
         self.names = [column.name for column in columns]
-        self._all_numbers = all(column.categories is None for column in columns)
+        self._all_numbers = not any(c.categories or c.kind == "date" for c in columns)
 
     def __getitem__(self, position: Any) -> Any:
         return self._columns[position]
@@ -80,13 +90,13 @@ class Columns(Sequence[Column]):
     def __repr__(self) -> str:
         return f"Columns({self.names})"
 
-    def encode(self, X: Any, model: str = "the model", used: Any = None) -> np.ndarray:
+    def encode(self, X: Any, model: str = "the model", used: Used = tuple) -> np.ndarray:
         """Return X as a writable float64 matrix in C order; X itself if it is one already."""
-        return self._finite(self._matrix(X, model), 0)
+        return self._finite(self._matrix(X, model, used), 0)
 
-    def blocks(self, X: Any, model: str, used: Any = None) -> Iterator[np.ndarray]:
+    def blocks(self, X: Any, model: str, used: Used = tuple) -> Iterator[np.ndarray]:
         """Yield `encode`'s rows in blocks, so that checking and using one reads memory once."""
-        matrix = self._matrix(X, model)
+        matrix = self._matrix(X, model, used)
         for start in range(0, len(matrix), _BLOCK):
             yield self._finite(matrix[start : start + _BLOCK], start)
 
@@ -100,45 +110,64 @@ class Columns(Sequence[Column]):
             )
         return matrix
 
-    def _matrix(self, X: Any, model: str) -> np.ndarray:
+    def _matrix(self, X: Any, model: str, used: Used) -> np.ndarray:
         X = _as_table(X)
-        if self.named and isinstance(X, pd.DataFrame) and X.columns.tolist() != self.names:
-            X = X.iloc[:, self._positions(X.columns)]
+        named = _is_named(X) or (self.named and isinstance(X, pd.DataFrame))
+        if self.named and named and X.columns.tolist() != self.names:
+            given = [str(label) for label in X.columns]
+            X = X.iloc[:, [find_column(name, given, "X") for name in self.names]]
         if X.shape[1] != len(self._columns):
             raise ValueError(
                 f"X has {X.shape[1]} features, but {model} is expecting {len(self)} features "
                 "as input"
             )
-        if self._all_numbers:
-            values = X if isinstance(X, np.ndarray) else X.to_numpy()
-            if values.dtype.kind in "fiub":
-                return _finished(values)
-        matrix = np.empty(X.shape)
-        for j, (column, values) in enumerate(zip(self, _each_column(X), strict=True)):
-            matrix[:, j] = _encode(values, column.name, column.categories)
+        if named != self.named:  # in scikit-learn's words, which users filter by
+            has, fitted = ("has", "without") if named else ("does not have valid", "with")
+            warning = f"X {has} feature names, but {model} was fitted {fitted} feature names"
+            warnings.warn(warning, stacklevel=4)
+        if self._all_numbers and (values := np.asarray(X)).dtype.kind in "fiub":
+            matrix = np.require(values, np.float64, "CW")
+            if isfinite(np.vdot(matrix[0], matrix[0])):
+                return matrix
+        else:
+            matrix = np.empty(X.shape)
+            for j, (column, cells) in enumerate(zip(self, _each(X, self.names), strict=True)):
+                matrix[:, j] = (
+                    _codes(cells, column) if column.categories else as_numbers(cells, column.kind)
+                )
+        self._warn_of_blanks(matrix, used)
         return matrix
 
-    def _positions(self, labels: pd.Index) -> list[int]:
-        given = [str(label) for label in labels]
-        return [find_column(name, given, "X") for name in self.names]
+    def _warn_of_blanks(self, matrix: np.ndarray, used: Used) -> None:
+        """Name each column that the rules use, but that has nothing which training had."""
+        for j, column in enumerate(self):
+            values, unseen = matrix[:, j], OTHER if column.categories else np.nan
+            if values[0] == values[0] != unseen or not np.all(
+                np.isnan(values) | (values == unseen)
+            ):
+                continue
+            empty = np.isnan(values).all()
+            if not (empty and column.has_missing and len(values) < FEW) and j in used():
+                what = "is empty" if empty else "has only categories that training did not keep"
+                warnings.warn(f"The rules use column {column.name!r}, but it {what}.", stacklevel=5)
 
 
 def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
     """Describe the columns of training data, and return them with the encoded matrix."""
     X = _as_table(X)
-    names = [f"x{j}" for j in range(X.shape[1])]
-    named = isinstance(X, pd.DataFrame) and X.columns.tolist() != list(range(X.shape[1]))
-    if named:
-        names = [str(label) for label in X.columns]
-        if repeated := [name for j, name in enumerate(names) if name in names[:j]]:
-            raise ValueError(f"X has two columns named {repeated[0]!r}; rename or drop one")
-    categories = [_categories(values) for values in _each_column(X)]
-    kinds = list(zip(names, categories, strict=True))
-    matrix = Columns([Column(*kind, 0.0, 0.0, False) for kind in kinds], named).encode(X)
+    named = _is_named(X)
+    names = distinct_names(list(map(str, X.columns))) if named else unnamed(X.shape[1])
+    drafts = [_draft(typed(cells)) for cells in _each(X, names)]
+    matrix = Columns(drafts, named).encode(X)
     low, high = (np.nan_to_num(f.reduce(matrix)).tolist() for f in (np.fmin, np.fmax))
-    missing = np.isnan(matrix).any(axis=0).tolist()
-    columns = [Column(*kind, low[j], high[j], missing[j]) for j, kind in enumerate(kinds)]
-    return Columns(columns, named), matrix
+    facts = zip(drafts, low, high, np.isnan(matrix).any(axis=0).tolist(), strict=True)
+    return Columns(
+        [Column(c.name, c.categories, *fact, c.kind) for c, *fact in facts], named
+    ), matrix
+
+
+def _is_named(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and X.columns.tolist() != list(range(X.shape[1]))
 
 
 def _as_table(X: Any) -> Any:
@@ -156,95 +185,60 @@ def _as_table(X: Any) -> Any:
     return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, input_name="X"))
 
 
-def _each_column(X: Any) -> Iterator[pd.Series]:
+def _each(X: Any, names: list[str]) -> Iterator[pd.Series]:
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
-    for _, values in frame.items():
-        yield values.infer_objects() if values.dtype == object else values
+    for name, (_, cells) in zip(names, frame.items(), strict=True):
+        cells.name = name
+        yield cells
 
 
-def _finished(values: np.ndarray) -> np.ndarray:
-    matrix = np.ascontiguousarray(values, dtype=np.float64)
-    return matrix if matrix.flags.writeable else matrix.copy()
+def _draft(values: pd.Series) -> Column:
+    """Return a column's kind and categories, as yet without its range."""
+    kind, categories = "date" if values.dtype.kind == "M" else "number", None
+    if values.dtype == "category" and values.notna().any():
+        counts = values.value_counts(sort=False)
+        if len(counts) > _MANY_CATEGORIES:
+            counts = counts.nlargest(np.clip((counts > 1).sum(), 1, MAX_CATEGORIES)).sort_index()
+        kind, categories = "category", tuple(counts.index)
+        if all(category.lower() in _FLAGS for category in categories):  # TRUE in a file
+            categories = tuple(sorted({category.title() for category in categories}))
+    return Column(values.name, categories, 0.0, 0.0, False, kind)
 
 
-def _text(value: object) -> str:
-    """Spell a cell, so that 1, 1.0 and " 1" are one category."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace").strip()
-    return str(value).strip()
+def _codes(cells: pd.Series, column: Column) -> np.ndarray:
+    """Match cells to categories: exactly, in any letter case, or as numbers such as 1 for TRUE."""
+    exact = {category: code for code, category in enumerate(column.categories or ())}
+    distinct = Distinct(cells)
+    codes = [exact.get(text, OTHER) for text in distinct.texts]
+    numeric = [not isinstance(value, str) for value in distinct.values]
+    if OTHER in codes or any(numeric):
+        alike: dict[str, list[float]] = {}
+        for category, code in exact.items():
+            for key in {name_key(category), _as_number(category)}:
+                alike.setdefault(key, []).append(code)
+        for i, text in enumerate(distinct.texts):
+            near = alike.get(name_key(text), [])
+            if len(near) > 1 and (numeric[i] or (codes[i] == OTHER and text == _as_number(text))):
+                cause = "which stands for several categories; read the column as text"
+                distinct.refuse(np.arange(len(codes)) == i, cause)
+            if codes[i] == OTHER:  # 1.0 is 1 and TRUE, but the code 250.0 is not the code 250.00
+                near = near or [
+                    c for c in alike.get(_as_number(text), []) if "." not in list(exact)[int(c)]
+                ]
+                codes[i] = near[-1] if near else np.nan if text.lower() in MISSING_MARKS else OTHER
+    return np.array([*codes, np.nan])[distinct.positions]
 
 
-def _distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Return each cell's position among the distinct texts, or -1 if it is missing."""
-    try:
-        positions, distinct = pd.factorize(values.array)
-    except TypeError as error:
-        raise TypeError(
-            f"column {values.name!r}: each cell of the argument must be a string or a number "
-            f"({error})"
-        ) from None
-    return positions, [_text(value) for value in distinct]
+def _as_number(text: str) -> str:
+    """Spell a code or a flag as another program would after taking it for a number."""
+    value = number(text)
+    return spelled(value) if abs(value) < 1e15 else _FLAGS.get(text.lower(), name_key(text))
 
 
-def _parsed(values: pd.Series) -> tuple[pd.Series, np.ndarray, np.ndarray]:
-    """Return each cell's text, its number or NaN, and whether it is a word."""
-    positions, distinct = _distinct(values)
-    texts = pd.Series([*distinct, ""], dtype=object)
-    numbers, words = parse_numbers(texts)
-    return texts.take(positions), numbers[positions], words[positions]
-
-
-def _holds_dates(values: pd.Series) -> bool:
-    return values.dtype.kind == "M" or (
-        values.dtype == object and pd.api.types.infer_dtype(values) in ("date", "datetime")
-    )
-
-
-def _categories(values: pd.Series) -> tuple[str, ...] | None:
-    if values.dtype.kind in "fiumc" or _holds_dates(values):
-        return None
-    texts, numbers, words = _parsed(values)
-    declared = isinstance(values.dtype, pd.CategoricalDtype)
-    if not declared and meant_as_numbers(texts, numbers, words):
-        return None
-    counts = texts[texts != ""].value_counts().sort_index()
-    if len(counts) > 50:  # as with identifiers, one that occurs once tells nothing
-        repeated = int((counts > 1).sum())
-        counts = counts.nlargest(min(max(repeated, 1), MAX_CATEGORIES)).sort_index()
-    return tuple(counts.index) or None
-
-
-def _encode(values: pd.Series, name: str, categories: tuple[str, ...] | None) -> np.ndarray:
-    if categories is None:
-        return as_numbers(values, f"column {name!r}")
-    codes: dict[str, float] = dict.fromkeys(MISSING_MARKS, np.nan)  # unless it is a category
-    codes |= {name_key(category): code for code, category in enumerate(categories)}
-    codes |= {category: code for code, category in enumerate(categories)}
-    if categories == _BOOLEAN:
-        codes |= {"0": 0, "1": 1}
-    positions, texts = _distinct(values)
-    known = [codes.get(t, codes.get(name_key(t), OTHER)) if t else np.nan for t in texts]
-    return np.array([*known, np.nan])[positions]
-
-
-def as_numbers(values: pd.Series, what: str) -> np.ndarray:
-    """Return a column as floats, with NaN for a missing value, or name its first stray word."""
-    if values.dtype.kind in "fiub":
+def as_numbers(cells: pd.Series, kind: str | None = "number") -> np.ndarray:
+    """Return a column of that kind as floats, or name its first cell of another kind."""
+    values = typed(cells, kind or ("date" if typed(cells).dtype.kind == "M" else "number"))
+    if values.dtype.kind != "M":
         return values.to_numpy(float, na_value=np.nan)
-    if values.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported, as in {what}")
-    if values.dtype.kind == "m":
-        return values.dt.total_seconds().to_numpy(float)
-    if _holds_dates(values):
-        since_1970 = pd.to_datetime(values, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
-        return 1970 + since_1970.dt.total_seconds().to_numpy(float) / _YEAR.total_seconds()
-    texts, numbers, words = _parsed(values)
-    if words.any():
-        first = int(words.argmax())
-        raise ValueError(
-            f"{what} holds numbers, but row {values.index[first]} has {texts.iloc[first]!r}. "
-            "Correct it or make it NaN; if these are categories, fit with astype('category')"
-        )
-    return numbers
+    since_1970 = pd.to_datetime(values, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+    return 1970 + since_1970.dt.total_seconds().to_numpy(float) / _YEAR

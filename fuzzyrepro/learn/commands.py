@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,7 @@ def add_commands(commands: Any) -> None:
     about = "learn fuzzy rules from a table, and print them with a held-out score"
     parser = commands.add_parser("fit", help=about, description=f"{about.capitalize()}.")
     add = parser.add_argument
-    add("data", metavar="DATA", help="a CSV, TSV or xlsx file, or a bundled table such as penguins")
+    add("data", metavar="DATA", help="CSV, TSV, xlsx, ARFF or KEEL; or a bundled table: penguins")
     add("--target", required=True, metavar="COLUMN", help="the column to predict")
     add("--model", required=True, metavar="FILE.json", help="where to save the rules")
     add("--task", choices=("classification", "regression"), help="default: chosen from the target")
@@ -38,7 +39,7 @@ def add_commands(commands: Any) -> None:
     parser = commands.add_parser("predict", help=about, description=f"A{about[1:]}.")
     add = parser.add_argument
     add("model", metavar="FILE.json", help="a model that fit saved")
-    add("data", metavar="DATA", help="a CSV, TSV or xlsx file with the model's columns")
+    add("data", metavar="DATA", help="a table with the model's columns")
     add("--out", metavar="FILE", help="default: standard output")
     add("--keep", **_columns("copy these columns, such as an identifier, to the output"))
     add("--probabilities", action="store_true", help="add the probability of each class")
@@ -51,6 +52,10 @@ def _columns(about: str) -> dict[str, Any]:
 
 def _add_file_options(parser: argparse.ArgumentParser, run: Callable[..., None]) -> None:
     add = parser.add_argument
+    add(
+        "--missing",
+        **_columns("further values that mean none, such as -200") | {"metavar": "VALUE"},
+    )
     add("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ',', if DATA is ambiguous")
     add("--encoding", metavar="NAME", help="if DATA is not UTF-8, UTF-16 or Windows-1252")
     add("--sheet", metavar="NAME", help="if several worksheets hold such a table")
@@ -63,7 +68,7 @@ def fit(args: argparse.Namespace) -> None:
     _check_output(args.model, [args.data], args.force, b'{\n "format": "fuzzyrepro model"')
     from fuzzyrepro.learn.examples import read_examples
 
-    names = ("ignore", "use", "text", "decimal", "encoding", "sheet")
+    names = ("ignore", "use", "text", "missing", "decimal", "encoding", "sheet")
     options = {name: getattr(args, name) for name in names}
     examples = read_examples(args.data, args.target, args.task, **options)
     from fuzzyrepro.learn.scoring import estimator_for, held_out
@@ -84,7 +89,6 @@ def predict(args: argparse.Namespace) -> None:
 
     from fuzzyrepro.learn.storage import load
     from fuzzyrepro.learn.tables.reader import Table
-    from fuzzyrepro.learn.tables.sheet import read_sheet
 
     if args.out and Path(args.out).suffix.lower() in (".xlsx", ".xls", ".tsv"):
         raise ValueError(f"--out writes CSV, so {args.out} would mislead; end its name in .csv")
@@ -99,22 +103,23 @@ def predict(args: argparse.Namespace) -> None:
     if args.out:
         _check_output(args.out, [args.model, args.data], args.force, csv_bytes(header, []))
 
-    sheet = read_sheet(args.data, model.columns_.names, args.encoding, args.sheet)
-    table = Table(sheet, args.decimal)
-    table.refuse_totals()
-    X = pd.DataFrame(
-        {
-            column.name: table.text(column.name)
-            if column.categories
-            else table.values(column.name, numeric=True)
-            for column in model.columns_
-        }
+    columns = model.columns_
+    text = [*args.keep, *(column.name for column in columns if column.categories)]
+    table = Table(
+        args.data, columns.names, text, args.missing, args.decimal, args.encoding, args.sheet
     )
-    output = [table.sheet.column(name).tolist() for name in args.keep]
-    output.append(list(model.predict(X)))
-    if args.probabilities:
-        output += model.predict_proba(X).T.tolist()
-    for note in [*table.notes(), *_novelties(model, X)]:
+    kinds = {column.name: column.kind for column in columns}
+    X = pd.DataFrame({i: table.values(*each) for i, each in enumerate(kinds.items())})
+    X = X.set_axis(columns.names, axis=1) if columns.named else X
+    output = [table.values(name, "category").tolist() for name in args.keep]
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        output.append(list(model.predict(X)))
+        output += model.predict_proba(X).T.tolist() if args.probabilities else []
+    for note in [
+        *table.notes,
+        *dict.fromkeys(str(w.message) for w in caught),
+        *_novelties(model, X),
+    ]:
         _say(note, sys.stderr)
     if args.out:
         write_atomically(args.out, csv_bytes(header, zip(*output, strict=True)))
@@ -127,15 +132,18 @@ def _novelties(model: Any, X: "pd.DataFrame") -> list[str]:
     from fuzzyrepro.learn.columns import OTHER
 
     notes = []
-    for column, values in zip(model.columns_, model.columns_.encode(X).T, strict=True):
+    for j, (column, values) in enumerate(
+        zip(model.columns_, model.columns_.encode(X).T, strict=True)
+    ):
         reach = column.high - column.low
         if column.categories:
             new, what = values == OTHER, "a category that was rare or absent in training"
         else:
             new = (values < column.low - reach) | (values > column.high + reach)
-            what = f"a value far outside the training range, {column.low:g} to {column.high:g}"
+            what = "a value far outside the training range, "
+            what += f"{column.spell(column.low)} to {column.spell(column.high)}"
         if new.any():
-            example = X[column.name][new].tolist()[0]
+            example = str(X.iloc[new.argmax(), j])
             notes.append(
                 f"Column {column.name!r} has {what}, in {new.sum():,} of {len(X):,} rows, "
                 f"such as {example!r}."

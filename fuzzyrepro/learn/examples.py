@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,21 +12,21 @@ import pandas as pd
 
 from fuzzyrepro import datasets
 from fuzzyrepro._checks import one_of
-from fuzzyrepro.learn.tables.cells import DIGITS, MISSING_MARKS, name_key
-from fuzzyrepro.learn.tables.reader import Table
-from fuzzyrepro.learn.tables.sheet import read_sheet
+from fuzzyrepro.learn.tables.cells import (
+    DATE,
+    FEW,
+    MISSING_MARKS,
+    Distinct,
+    any_number,
+    name_key,
+    spelled,
+)
+from fuzzyrepro.learn.tables.reader import Table, listed, whole_if_possible
 
 TASKS = ("classification", "regression")
-_FEW = 10  # distinct values
 _IDENTIFIER = re.compile(r"(.* )?(id|uuid)|id .*|unnamed: \d+")
 _COUNTER = re.compile(r"(.* )?(index|idx|no\.?|nr\.?|number|key|row|#)|column \d+")
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp)( .*)?")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d\d(\d\d)?|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})([ T].*)?|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def read_examples(
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
     text: Sequence[str] = (),
+    missing: Sequence[str | float] = (),
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -55,87 +57,112 @@ def read_examples(
     Parameters
     ----------
     data : str or Path
-        A CSV, TSV or xlsx file, or the name of a bundled table such as "penguins".
+        A file that `read_table` takes, or the name of a bundled table such as "penguins".
     target : str, optional
         The column to predict; the last one by default.
     task : {"classification", "regression"}, optional
         By default, text and a few whole numbers are classes, and other numbers a quantity.
     ignore, use : list of str, optional
         Columns to leave out; and to keep although they look like identifiers, dates or free text.
-    text, decimal, encoding, sheet
+    text, missing, decimal, encoding, sheet
         As for `read_table`.
     """
     if task is not None:
         one_of("task", task, TASKS)
     target = None if target is None else str(target)  # papermill turns 2020 into a number
-    bundled = {file.stem: file for file in datasets.path("penguins").parent.glob("*.csv")}
-    path = data if Path(data).exists() else bundled.get(str(data), data)
-    table = Table(read_sheet(path, [] if target is None else [target], encoding, sheet), decimal)
-    target = table.sheet.names[-1] if target is None else table.name(target)
-    ignore, use, text = ([table.name(name) for name in names] for names in (ignore, use, text))
-    table.refuse_totals()
+    path = Path(data)
+    if not path.exists() and path.name == path.stem == str(data):
+        with suppress(ValueError):
+            path = datasets.path(path.name)
+    table = Table(path, listed(target), listed(text), missing, decimal, encoding, sheet)
+    target = table.names[-1] if target is None else table.name(target)
+    ignore, use = ([table.name(name) for name in listed(names)] for names in (ignore, use))
 
-    y = table.text(target) if target in text else table.values(target, task == "regression")
-    marks = [] if target in text else _marks_of_missing(table, y)
-    y = y.mask(y.isin(marks)) if marks else y
-    known = y.notna().to_numpy()
-    y = y[known].astype(object) if y.dtype == "category" else y[known]
-    if y.dtype == float and np.all((y % 1 == 0) & (y.abs() < 2**53)):
-        y = y.astype(np.int64)
-    task, why = _task(y, task)
-    if target not in text:
-        _refuse_spellings(table, table.text(target) if y.dtype == object else y)
-    notes = [*table.notes(), f"Task: {task} of {target!r}, {why}."]
+    y = table.values(target, "number" if task == "regression" else None)
+    if y.dtype.kind in "mM":
+        raise ValueError(f"the target {target!r} holds dates; convert it to numbers, such as days")
+    marks = [] if target in table.text else _marks_of_missing(table, y)
+    known = y.notna() & ~y.isin(marks)
+    y = whole_if_possible(y[known])
+    task, why = _task(y.astype(object) if y.dtype == "category" else y, task)
+    _refuse_spellings(table, y)
+    notes = [*table.notes, f"Task: {task} of {target!r}, {why}."]
     if not known.all():
-        first = table.sheet.place(int(known.argmin())).rpartition(", ")[2]
-        notes.append(f"Left out rows with no target: {np.sum(~known):,}, the first in {first}.")
+        notes.append(table.left_out(known.index[~known], "no target"))
     notes += [
         f"{mark!r} means no value, as among this file's numbers; --text makes it a label."
         for mark in marks
     ]
+    notes += _oddities(y, table.place, single=True) if task == "regression" else []
 
     inputs = {}
-    others = [name for name in table.sheet.names if name != target]
+    others = [name for name in table.names if name != target]
     for name in others:
         reason = "as asked" if name in ignore else None
         if not reason and name not in use:
-            reason = _unfit_by_form(name, table.sheet.column(name))
+            reason = _unfit_by_form(name, _sample(table, name))
         if not reason:
-            values = table.text(name) if name in text else table.values(name)
-            reason = None if name in use else _unfit(name, values[known], len(others) == 1)
+            values = table.values(name)[known]
+            reason = None if name in use else _unfit(name, values, len(others) == 1)
         if reason:
             notes.append(f"Left out column {name!r}: {reason}.")
             continue
-        if name not in text:
-            _refuse_spellings(table, values)
-        inputs[name] = values[known]
+        _refuse_spellings(table, values)
+        notes += _oddities(values, table.place, single=False) if values.dtype.kind in "fi" else []
+        inputs[name] = values
     if not inputs:
         advice = "Name a column with --use (Python: use=) to keep it." if others else ""
         raise ValueError(" ".join([f"{path} has no column to learn from.", *notes[1:], advice]))
     X = pd.DataFrame(inputs).reset_index(drop=True)
     if worded := [repr(name) for name in X if X[name].dtype == "category"]:
         notes.append(f"Read as categories: {', '.join(worded)}.")
+    y = y.astype(object) if y.dtype == "category" else y
     return Examples(X, y.reset_index(drop=True), task, notes)
+
+
+def _sample(table: Table, name: str) -> list[str]:
+    """Return those of a column's first cells that have a digit."""
+    cells = map(spelled, table.cells[table.name(name)][:1000].dropna())
+    return [cell for cell in cells if any(map(str.isdigit, cell))]
 
 
 def _marks_of_missing(table: Table, y: pd.Series) -> list[str]:
     """Return labels such as "NA" that the file also puts in place of a missing number."""
     labels = y.cat.categories if y.dtype == "category" else []
-
-    def stands_among_numbers(mark: str, cells: np.ndarray) -> bool:
-        others = cells[cells != mark]
-        return 0 < len(others) < len(cells) and all(map(DIGITS.fullmatch, others[:100]))
-
-    return [
-        label
-        for label in labels
-        if label.lower() in MISSING_MARKS
-        and any(
-            stands_among_numbers(label, table.sheet.cells[:, j])
-            for j, name in enumerate(table.sheet.names)
-            if name != y.name
-        )
+    marks = [label for label in labels if label.lower() in MISSING_MARKS]
+    if not marks:
+        return []
+    others = [name for name in table.names if name != y.name]
+    spelt = Table(table.file, [y.name], others, **table.options)  # the reader emptied such cells
+    numeric = [
+        n for n in others if np.isfinite([any_number(c) for c in _sample(spelt, n)] or np.nan).all()
     ]
+    return [mark for mark in marks if spelt.cells[numeric].isin([mark]).any(axis=None)]
+
+
+def _oddities(values: pd.Series, place: str, single: bool) -> list[str]:
+    """Point out a value that stands far apart and recurs, as -200 may; or any `single` wild one."""
+    counts = values.value_counts()
+    if len(counts) < 2 * FEW:
+        return []
+    low, high = np.quantile(counts.index, [0.1, 0.9])
+    apart = np.maximum(low - counts.index, counts.index - high) / (high - low)
+    ends = counts.index.isin([values.min(), values.max()])
+    marks = counts[ends & (apart > 1) & (counts >= max(3, len(values) / 200))]
+    notes = [
+        f"{values.name!r} is {value:g} in {count:,} rows, far from its other values. If that "
+        f"means no value, pass --missing={value:g} to fit and predict."
+        for value, count in marks.items()
+    ]
+    wild = values[values.isin(counts.index[apart > 3].difference(marks.index))]
+    if single and len(wild):
+        worst = wild.sort_values(key=lambda v: -abs(v - low))[:5]
+        cases = ", ".join(f"{value:g} in {place} {line}" for line, value in worst.items())
+        notes.append(
+            f"{values.name!r} is mostly {low:g} to {high:g}, but has {len(wild):,} far outside: "
+            f"{cases}. Check for a slip."
+        )
+    return notes
 
 
 def _task(y: pd.Series, task: str | None) -> tuple[str, str]:
@@ -143,10 +170,10 @@ def _task(y: pd.Series, task: str | None) -> tuple[str, str]:
     distinct = y.nunique()
     if distinct < 2:
         raise ValueError(f"the target {y.name!r} needs two different values, but has {distinct}")
-    few = distinct == 2 or (y.dtype.kind == "i" and distinct <= min(_FEW, len(y) / 3))
+    few = distinct == 2 or (y.dtype.kind == "i" and distinct <= min(FEW, len(y) / 3))
     if task == "regression" or (task is None and y.dtype != object and not few):
         return "regression", "as asked" if task else f"which holds {distinct:,} different numbers"
-    if distinct > max(_FEW, len(y) / 2):
+    if distinct > max(FEW, len(y) / 2):
         raise ValueError(
             f"the target {y.name!r} has {distinct:,} different values in {len(y):,} rows, such as "
             f"{y.tolist()[0]!r}: too many for classes. Choose another target, or for a quantity "
@@ -159,15 +186,14 @@ def _task(y: pd.Series, task: str | None) -> tuple[str, str]:
     )
 
 
-def _unfit_by_form(name: str, cells: np.ndarray) -> str | None:
+def _unfit_by_form(name: str, sample: list[str]) -> str | None:
     """Return why a column is no input, if its name or the look of its cells says so."""
     words = name_key(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name))  # PassengerId is two words
-    sample = [cell for cell in cells[:1000] if any(map(str.isdigit, cell))]
     if _IDENTIFIER.fullmatch(words) and not any(
         re.fullmatch(r"\d*[.,]\d*[1-9]", c) for c in sample
     ):
         return "its name says that it is an identifier"
-    dates = sum(bool(_DATE.fullmatch(cell)) for cell in sample)
+    dates = sum(bool(DATE.fullmatch(cell)) for cell in sample)
     serials = _DATE_NAME.fullmatch(words) and all(re.match(r"\d{5}", cell) for cell in sample)
     if sample and (dates > len(sample) / 2 or serials):
         return "it holds dates or times, and new rows would have new ones"
@@ -182,10 +208,10 @@ def _unfit(name: str, values: pd.Series, only: bool) -> str | None:
     if distinct == 1 and len(present) == len(values):
         return "it is constant"
     if values.dtype == "category":
-        if distinct == len(values) or distinct > max(_FEW, len(present) / 2):
+        if distinct == len(values) or distinct > max(FEW, len(present) / 2):
             return f"it is an identifier or free text, with {distinct:,} different values"
     elif distinct == len(values) and not only and not np.any(present % 1):
-        counts_up = distinct >= 2 * _FEW and np.ptp(present) == distinct - 1
+        counts_up = distinct >= 2 * FEW and np.ptp(present) == distinct - 1
         if counts_up or _COUNTER.fullmatch(name_key(name)):
             return "it numbers the rows"
     return None
@@ -193,14 +219,13 @@ def _unfit(name: str, values: pd.Series, only: bool) -> str | None:
 
 def _refuse_spellings(table: Table, values: pd.Series) -> None:
     """Refuse "male" beside "Male.": a slip or, as with the genotypes AA and Aa, two categories."""
-    if values.dtype != "category":
+    if values.dtype != "category" or values.name in table.text:
         return
     seen: dict[str, str] = {}
-    for value in values.value_counts().index:
-        usual = seen.setdefault(name_key(value).rstrip("."), value)
-        if usual != value:
-            raise ValueError(
-                f"{table.sheet.place(int((values == value).argmax()))}: column {values.name!r} "
-                f"has {value!r} here and {usual!r} elsewhere. Spell them alike or, if they differ, "
-                "pass this column's name as --text (Python: text=)"
+    for value in values.value_counts().loc[lambda counts: counts > 0].index:
+        if (usual := seen.setdefault(name_key(value).rstrip("."), value)) != value:
+            Distinct(values[values == value]).refuse(
+                [True],
+                f"and {usual!r} elsewhere. Spell them alike or, if they differ, pass this "
+                "column's name as --text (Python: text=)",
             )

@@ -24,13 +24,13 @@ def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 def encode_quantity(y: Any, rows: int) -> np.ndarray:
     """Return a numeric target as a float64 vector of its own."""
-    values = pd.Series(_vector(y, rows)).infer_objects()
+    values = pd.Series(_vector(y, rows), name="y").infer_objects()
     if values.dtype.kind in "mM":
         raise ValueError("y holds dates or durations; convert it to numbers, such as days")
     try:
-        numbers = np.array(as_numbers(values, "y"))
+        numbers = np.array(as_numbers(values))
     except ValueError as error:
-        cause = str(error).partition(". Correct")[0].replace("holds", "must hold")
+        cause = str(error).partition(". Correct")[0]
         raise ValueError(f"{cause}; for labels, use FuzzyRuleClassifier") from None
     return samples.target_column(numbers, rows)
 

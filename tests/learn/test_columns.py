@@ -22,14 +22,15 @@ def test_each_kind_of_column():
     columns, matrix = learn_columns(FRAME)
     assert_array_equal(matrix, MATRIX)
     assert list(columns) == [
-        Column("size", None, 1, 3, True),
-        Column("town", ("Bern", "Oslo"), 0, 1, True),
-        Column("wet", ("False", "True"), 0, 1, True),
-        Column("zone", ("2", "7"), 0, 1, False),
-        Column("typed", None, 1.5, 2, True),
+        Column("size", None, 1, 3, True, "number"),
+        Column("town", ("Bern", "Oslo"), 0, 1, True, "category"),
+        Column("wet", ("False", "True"), 0, 1, True, "category"),
+        Column("zone", ("2", "7"), 0, 1, False, "category"),
+        Column("typed", None, 1.5, 2, True, "number"),
     ]
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid")
 def test_a_row_alone_in_another_order_or_as_a_list():
     columns, _ = learn_columns(FRAME)
     for i, expected in enumerate(MATRIX):
@@ -83,8 +84,8 @@ def test_a_float_matrix_is_not_copied_and_others_are_normalised():
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        (pd.DataFrame({"t": [0, 1, 2, "warm", 9]}), "column 't'.*row 3 has 'warm'"),
-        (pd.DataFrame({"t": ["1,5", "2,5", "3,25"]}), "column 't'.*row 0 has '1,5'"),
+        (pd.DataFrame({"t": [0, 1, 2, "warm", 9]}), "row 3: column 't' has 'warm'"),
+        (pd.DataFrame({"t": ["1,500", "2,500"]}), "row 0: column 't' has '1,500'"),
         (pd.DataFrame({"t": [0, np.inf]}), "'t' holds infinity"),
         (pd.DataFrame([[1, 2]], columns=["t", "t"]), "two columns named 't'"),
         (pd.DataFrame({"t": []}), "0 sample"),
@@ -108,5 +109,5 @@ def test_blocks_hold_all_the_rows_and_name_an_infinite_cell_by_its_place_in_the_
     columns, _ = learn_columns(X)
     assert_array_equal(np.concatenate(list(columns.blocks(X, "the model"))), X)
     X[4500, 1] = np.inf
-    with pytest.raises(ValueError, match="'x1' holds infinity at position 4500"):
+    with pytest.raises(ValueError, match="'x2' holds infinity at position 4500"):
         list(columns.blocks(X, "the model"))

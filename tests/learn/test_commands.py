@@ -151,7 +151,7 @@ def test_predict_says_that_it_skipped_an_empty_row(run, tmp_path):
     (tmp_path / "new.csv").write_bytes(b"\n".join([*lines[:2], b",,,,,,,", lines[2], b",,,,,,,"]))
     _, out, err = run("predict", "m.json", "new.csv")
     assert len(out.splitlines()) == 3
-    assert "empty rows within the table: 1, first at line 3" in err
+    assert "Left out line 3: empty" in err
 
 
 def test_force_replaces_another_file(run, tmp_path):

@@ -76,7 +76,7 @@ def test_rows_without_a_target_are_counted_and_labels_stay_whole(examples):
     found = examples({"y": [7, None, -1] * 10})
     assert list(map(str, found.y[:2])) == ["7", "-1"]
     assert found.X["x"][:2].tolist() == [0, 0.5]
-    assert "no target: 10, the first in line 3" in found.notes[1]
+    assert "lines 3, 6, 9, 12, 15, 18, 21, 24, 27, 30: no target" in found.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,10 @@ def test_rows_without_a_target_are_counted_and_labels_stay_whole(examples):
         ({"y": [f"bird {i}" for i in ROWS]}, "too many for classes"),
         ({"y": [*ROWS[:-1], "high"]}, "line 31.*'high'"),
         ({"x": [1] * 30}, "no column to learn from.*constant"),
-        ({"sex": ["male", "female"] * 14 + ["Male", "male"]}, "line 30.*'Male' here and 'male'"),
+        (
+            {"sex": ["male", "female"] * 14 + ["Male", "male"]},
+            "line 30.*'Male', and 'male' elsewhere",
+        ),
     ],
 )
 def test_refusals(examples, columns, message):
@@ -107,3 +110,31 @@ def test_options_get_past_a_refusal(examples):
     found = examples(columns, text=["gene"], ignore=["messy"])
     assert list(found.X) == ["x", "gene"]
     assert found.X["gene"].nunique() == 3
+
+
+def test_own_files_need_no_bundled_tables(examples, monkeypatch, tmp_path):
+    monkeypatch.setenv("FUZZYREPRO_DATA", str(tmp_path))
+    assert list(examples({}).X) == ["x"]
+    with pytest.raises(ValueError, match="absent does not exist"):
+        read_examples("absent")
+
+
+def test_a_wild_target_is_pointed_out(examples):
+    x = np.linspace(-3, 3, 1200)
+    y = 11 * np.sin(x)
+    assert len(examples({"x": x, "y": y}).notes) == 1
+    y[700] = 200
+    assert "has 1 far outside: 200 in line 702" in examples({"x": x, "y": y}).notes[1]
+
+
+def test_a_value_that_stands_for_none_is_pointed_out_and_can_be_named(examples):
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform(0, 60, (2, 500)).round(1)
+    x[-5:] = y[:90] = -200
+    notes = examples({"x": x, "y": y}).notes
+    assert "'y' is -200 in 90 rows" in notes[1] and "--missing=-200" in notes[1]
+    assert "'x' is -200 in 5 rows" in notes[2]
+    found = examples({"x": x, "y": y}, missing=["-200"])
+    assert found.y.tolist() == y[90:].tolist()
+    assert found.X["x"].isna().sum() == 5
+    assert found.notes[1:] == ["Left out lines 2-91: no target."]

@@ -200,7 +200,7 @@ def test_bad_settings(options):
 
 
 @pytest.mark.parametrize(
-    ("X", "cause"), [([[1e200], [0]], "'x0' reaches"), (np.eye(2).repeat(1_001, 1), "2,000")]
+    ("X", "cause"), [([[1e200], [0]], "'x1' reaches"), (np.eye(2).repeat(1_001, 1), "2,000")]
 )
 def test_tables_past_the_limits(X, cause):
     refused = TakagiSugenoRegressor()

@@ -52,16 +52,17 @@ REFUSED = {
     CLEAN.replace("5200", "52_00"): r"line 3.*'52_00'",
     CLEAN.replace("0,", "0 g,"): r"line 2.*'3750 g'",
     f"Title\n\n{HEADER}\n,mm,g,\n{BODY}": r"line 4.*'mm'",
-    f"{CLEAN}Total,85.6,9900,\n": r"line 5 holds totals",
-    "species;x\n" + "".join(f"a;{x},5\n" for x in range(10)) + "Yhteensä;50\n": "line 12 holds",
     CLEAN.replace("39.1", "39,1"): r"line 2: the header has 4 cells, but this line has 5",
     CLEAN[:-9]: r"line 4: the header has 4 cells, but this line has 3",
     CLEAN.replace("Gentoo", '"Gentoo'): r"line 3: a quote",
     CLEAN.replace("mass", "species"): r"2 columns named 'species'",
     CLEAN.replace("species", "kind"): r"no column 'species'. Its columns are 'île', 'bill mm'",
-    "mass;species\n3.750;a\n950;b\n": r"line 2: '3.750'.*3.750 or 3750.*--decimal",
-    'mass,species\n950,a\n"3,750",b\n': r"line 3: '3,750'.*--decimal",
+    "mass;species\n3.750;a\n950;b\n": r"line 2.*'3.750'.*3.75 or 3750.*--decimal",
+    'mass,species\n950,a\n"3,750",b\n': r"line 3.*'3,750'.*--decimal",
     "1,2,a\n3,4,b\n": "no header",
+    CLEAN.replace("5200", "5%"): r"line 3.*'5%'",
+    CLEAN.replace("Biscoe", "Biscoe, west").replace(",,950", ",950"): "line 3.*has 5",
+    CLEAN.replace("Biscoe", "A heading\nBiscoe"): "line 3.*has 1",
     HEADER: "no rows below its header",
     "": "is empty",
     "\n ,\n": "is empty|no rows",
@@ -89,6 +90,7 @@ def workbook(path, **sheets):
     return path
 
 
+@pytest.mark.filterwarnings("ignore:.*1252")
 @pytest.mark.parametrize("columns", [["species"], None])
 @pytest.mark.parametrize("form", SAME)
 def test_each_form_of_a_file_gives_the_same_table(write, form, columns):
@@ -168,7 +170,7 @@ def test_a_workbook_with_notes_a_title_and_an_offset(tmp_path):
 def test_a_workbooks_numbers_are_clear_but_its_text_may_not_be(tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=[["x", "y"], [1.234, "2,5"]])
     assert read_table(path).values.tolist() == [[1.234, 2.5]]
-    with pytest.raises(ValueError, match=r"row 2: '3.700'"):
+    with pytest.raises(ValueError, match=r"row 2.*'3.700'"):
         read_table(workbook(path, data=[["x", "y"], [1.5, "3.700"]]))
 
 
@@ -189,18 +191,210 @@ def test_files_that_cannot_be_read(tmp_path):
             read_table(tmp_path / name)
 
 
-@pytest.mark.parametrize("limit", ["rows.MAX_BYTES", "sheet.MAX_CELLS", "sheet.MAX_COLUMNS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
 def test_limits(write, monkeypatch, limit):
-    monkeypatch.setattr(f"fuzzyrepro.learn.tables.{limit}", 3)
+    monkeypatch.setattr(f"fuzzyrepro.learn.tables.formats.{limit}", 3)
     with pytest.raises(ValueError, match="limited to 3"):
         read_table(write(CLEAN))
 
 
 def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
     path = workbook(tmp_path / "a.xlsx", data=[["x"]] + [[1]] * 500)
-    monkeypatch.setattr("fuzzyrepro.learn.tables.rows.MAX_BYTES", path.stat().st_size)
+    monkeypatch.setattr("fuzzyrepro.learn.tables.formats.MAX_BYTES", path.stat().st_size)
     with pytest.raises(ValueError, match="unpacked"):
         read_table(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("gap", [0, 1, 3])
+def test_a_header_with_an_unnamed_column(write, tmp_path, suffix, gap):
+    names = ["name", "score", "group"]
+    rows = [[f"n{i}", i + 0.5, "abab"[i]] for i in range(4)]
+    header, rows = [*names[:gap], None, *names[gap:]], [[*r[:gap], "z", *r[gap:]] for r in rows]
+    path = workbook(tmp_path / "a.xlsx", data=[header, *rows])
+    if suffix == "csv":
+        path = write("\n".join(",".join(str(c or "") for c in row) for row in [header, *rows]))
+    table = read_table(path)
+    assert list(table) == [name or f"column {gap + 1}" for name in header]
+    assert table.values.tolist() == rows
+
+
+def test_years_are_names(write):
+    table = read_table(write("country,2019,2020,2021\nPeru,1.5,2,3\nChad,4,5,6\n"))
+    assert list(table) == ["country", "2019", "2020", "2021"]
+    assert table["2019"].tolist() == [1.5, 4]
+
+
+@pytest.mark.parametrize("body", [BODY, "red,small,4\nblue,large,\n", "red,small\nblue,large\n"])
+def test_a_header_may_be_missing(write, body):
+    with pytest.raises(ValueError, match="header is missing"):
+        read_table(write(body), ["species"])
+
+
+@pytest.mark.parametrize("columns", [["b"], None])
+@pytest.mark.parametrize("separator", ",\t")
+def test_row_names_as_r_writes_them(write, separator, columns):
+    table = read_table(write("a,b\nr1,1,2\nr2,3,4\n".replace(",", separator)), columns)
+    pd.testing.assert_frame_equal(table, pd.DataFrame({"a": [1, 3], "b": [2, 4]}, ["r1", "r2"]))
+
+
+KEEL = """@relation birds
+@attribute mass integer[1, 9]
+@attribute bill real [0.5, 2.5]
+@attribute Class{1, 2}
+@inputs mass, bill
+@outputs Class
+@data
+1, 0.5, 2
+9, <null>, 1
+3, 2.125, ?
+"""
+WEKA = """% Birds
+@RELATION 'some birds'
+
+@ATTRIBUTE\t'mass'\tNUMERIC
+@ATTRIBUTE bill REAL
+@ATTRIBUTE Class {1,2}
+@DATA
+1,0.5,'2'
+% a comment
+9,?,1
+{0 3, 1 2.125, 2 ?}
+"""
+
+
+@pytest.mark.parametrize("content", [KEEL, WEKA, KEEL.replace("\n", "\r\n")])
+def test_keel_and_arff(write, content):
+    labels = pd.Categorical(["2", "1", None])
+    expected = pd.DataFrame({"mass": [1, 9, 3], "bill": [0.5, np.nan, 2.125], "Class": labels})
+    pd.testing.assert_frame_equal(read_table(write(content)), expected)
+    with pytest.raises(ValueError, match=r"damaged ARFF.*line 8"):
+        read_table(write(content.replace("1, 0.5", "1").replace("1,0.5", "1")))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_one_column_does_not_settle_the_mark_of_another_against_it(write, separator):
+    rows = ["choices|salary", '"1,2"|"52,000"', '"2,3"|"61,500"']
+    path = write("\n".join(rows).replace("|", separator))
+    with pytest.raises(ValueError, match=r"'52,000'.*--decimal"):
+        read_table(path)
+    assert read_table(path, decimal=".").values.tolist() == [["1,2", 52000], ["2,3", 61500]]
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 0, 3], [1, 2, 3, 6]])
+@pytest.mark.parametrize("labels", [("spring", "summer"), ("Total", "Total")])
+def test_a_sum_by_chance_is_data(write, counts, labels):
+    rows = [f"{labels[0]},{n}" for n in counts[:-1]] + [f"{labels[1]},{counts[-1]}"]
+    assert read_table(write("\n".join(["season,n", *rows])))["n"].tolist() == counts
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "notes"),
+    [
+        ("", "Total,3240,1600,\nSource: survey,,,", ["line 82: totals", "line 83: a note"]),
+        ("", "\nMean,40.5,20.0,\nFrom our survey", ["line 83: totals", "line 84: a note"]),
+        ("", "Sum,3240,1600,\nAverage,41,20,".replace("41", "40.5"), ["lines 82-83: totals"]),
+        ("Total,3240,1600,\n", "", ["line 2: totals"]),
+        ("", "Yhteensä,3240,1600,", ["line 82: totals"]),
+    ],
+)
+def test_totals_and_notes_are_left_out_and_listed(write, above, below, notes):
+    rows = "".join(f"s{i % 7},{i + 1},{i / 2 + 0.25},{'ab'[i % 2]}\n" for i in range(80))
+    clean = read_table(write(f"shop,n,y,kind\n{rows}"))
+    with pytest.warns(UserWarning, match=".*".join(notes)):
+        table = read_table(write(f"shop,n,y,kind\n{above}{rows}{below}"))
+    pd.testing.assert_frame_equal(table, clean)
+    with pytest.raises(ValueError, match="line 83 holds totals that"):
+        read_table(write(f"shop,n,y,kind\nall so far,900,9,\n{rows}Total,3240,1600,"))
+
+
+def test_a_code_page_is_right_or_named(write):
+    path = write("town,n\nŁódź,1\n".encode("cp1250"))
+    with pytest.warns(UserWarning, match="Windows-1252.*encoding"):
+        read_table(path)
+    assert read_table(path, encoding="cp1250")["town"].tolist() == ["Łódź"]
+    assert list(read_table(write(CLEAN.encode("utf-8-sig")), encoding="utf-8")) == list(EXPECTED)
+
+
+def test_merged_cells_errors_and_unsaved_formulas(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
+    for row in [["site", "y"], ["north", "a"], [None, "#N/A"], [None, "b"], [None, "a"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A4")
+    book.save(path)
+    expected = {"site": ["north"] * 3 + [None], "y": ["a", None, "b", "a"]}
+    pd.testing.assert_frame_equal(read_table(path), pd.DataFrame(expected, dtype="category"))
+    for value, message in [("=1+1", "B4: the formula has no saved value"), ("#REF!", "row 4.*REF")]:
+        book.active["B4"] = value
+        book.save(path)
+        with pytest.raises(ValueError, match=message):
+            read_table(path)
+
+
+def test_percentages(write):
+    assert read_table(write("p;q\n5%;a\n12,5 %;b\n0;c\n"))["p"].tolist() == [0.05, 0.125, 0]
+
+
+@pytest.mark.parametrize("codes", [["250.0", "250.00", "008.45"], ["12345"] * 300 + ["01731"]])
+def test_codes_stay_text(write, codes):
+    table = read_table(write("x,code\n" + "".join(f"1,{code}\n" for code in codes)))
+    assert table["code"].tolist() == codes
+
+
+def test_what_comes_far_down_a_file_counts_too(write):
+    top = "x\ty\n" + "950\t1\n" * 300
+    with pytest.raises(ValueError, match=r"line 302.*'3.000'.*--decimal"):
+        read_table(write(top + "3.000\t1"))
+    with pytest.raises(ValueError, match=r"line 304.*'big'"):
+        read_table(write(top + '"\n"\t1\nbig\t1'))
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", None])
+def test_dates(write, tmp_path, form):
+    days = pd.to_datetime(["2024-02-01", None, "2024-03-13"])
+    frame, path = pd.DataFrame({"x": 1, "day": days}), tmp_path / "a.xlsx"
+    if form:
+        path = write(frame.to_csv(index=False, date_format=form))
+    else:
+        frame.to_excel(path, index=False)
+    assert read_table(path)["day"].tolist() == days.tolist()
+
+
+def test_dates_that_may_mean_two_things_stay_text(write):
+    assert read_table(write("x,day\n1,01/02/2024\n"))["day"].tolist() == ["01/02/2024"]
+
+
+@pytest.mark.filterwarnings("ignore:.*(1252|totals)")
+@pytest.mark.parametrize("seed", range(40))
+def test_a_table_in_any_supported_form_reads_back_the_same(write, tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    n = int(rng.choice([12, 40, 260]))
+    table = pd.DataFrame(
+        {
+            "size m": (rng.normal(size=n) * 10.0 ** rng.integers(1, 7)).round(2),
+            "count": rng.integers(-50, 5000, n),
+            "town": pd.Categorical(rng.choice(["Zürich", "a, b; c", 'the "Bay"', "NA"], n)),
+            "code": pd.Categorical(rng.choice(["01731", "00210"], n)),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(999, size=n), "D"),
+        }
+    ).iloc[:, rng.permutation(5)]
+    table.loc[rng.integers(n), "size m"] = np.nan
+    above = int(rng.integers(2)) * [["Our survey"], []]
+    if seed % 5 == 0:
+        rows = table.astype(object).where(table.notna(), None).values.tolist()
+        path = workbook(tmp_path / "a.xlsx", data=[*above, list(table), *rows])
+    else:
+        text = "Our survey\n\n" * bool(above) + table.to_csv(
+            index=False,
+            sep=str(rng.choice(list(",;\t|"))),
+            decimal=str(rng.choice(list(".,"))),
+            na_rep=str(rng.choice(["", "NA", "?"])),
+            quoting=int(rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])),
+            lineterminator=str(rng.choice(["\n", "\r\n"])),
+        )
+        path = write(text.encode(str(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))))
+    read = read_table(path)
+    pd.testing.assert_frame_equal(read.astype({"day": table["day"].dtype}), table, rtol=1e-15)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

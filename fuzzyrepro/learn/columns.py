@@ -24,6 +24,7 @@ from fuzzyrepro.learn.tables.cells import (
     spelled,
     typed,
 )
+from fuzzyrepro.models import sentences
 from fuzzyrepro.models.samples import distinct_names, unnamed
 
 _BLOCK = 2_048  # rows
@@ -63,10 +64,7 @@ class Column:
 
     def spell(self, value: float) -> str:
         """Return one of the column's numbers as people write it, and a date as a date."""
-        if self.kind != "date":
-            return f"{value:.10g}"
-        moment = np.datetime64(round((value - 1970) * _YEAR), "s")
-        return str(moment).replace("T", " ").removesuffix(" 00:00:00")
+        return sentences.date(value) if self.kind == "date" else sentences.number(value)
 
 
 class Columns(Sequence[Column]):

@@ -87,7 +87,7 @@ def distinct_names(names: list[str]) -> list[str]:
 
 def target_column(y: Any, rows: int) -> np.ndarray:
     """Return `y` as one value for each of the `rows`, none of them missing or infinite."""
-    values = np.atleast_1d(y)
+    values = np.asarray(y)
     if values.dtype.kind == "U" and not all(isinstance(v, str) for v in np.array(y, object).flat):
         values = np.array(y, object)  # NumPy would turn a NaN or a number into text
     if values.shape not in ((rows,), (rows, 1)):

@@ -22,7 +22,12 @@ def number(value: float) -> str:
 
 def value_of(item: Input, value: float) -> str:
     """Spell one of an input's values."""
-    if not (item.dates and 2 < value < 9999):
+    return date(value) if item.dates else number(value)
+
+
+def date(value: float) -> str:
+    """Spell a number of years as a date, to the minute."""
+    if not 2 < value < 9999:
         return number(value)
     moment = datetime(1970, 1, 1, 0, 0, 30) + timedelta(days=(value - 1970) * 365.2425)
     return moment.isoformat(" ", "minutes").removesuffix(" 00:00")

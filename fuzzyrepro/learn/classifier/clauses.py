@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from fuzzyrepro._jit import jit
-from fuzzyrepro.learn.columns import Column
+from fuzzyrepro.learn.columns import Column, Columns
 from fuzzyrepro.models.partition import Partition
+from fuzzyrepro.models.sentences import date
 
 # A kernel sees a clause as four numbers: its kind and three arguments.
 _RAMP, _IS, _IS_NOT = 0.0, 1.0, 2.0
@@ -36,6 +37,8 @@ class Ramp:
         The peaks at which the membership is 0 and 1.
     fill : float
         The number that stands in for a missing value.
+    dates : bool
+        Whether the numbers are dates, in years.
     """
 
     column: int
@@ -43,6 +46,7 @@ class Ramp:
     zero: int
     one: int
     fill: float
+    dates: bool = False
 
     @property
     def numbers(self) -> tuple[float, float, float, float]:
@@ -52,7 +56,8 @@ class Ramp:
     @property
     def term(self) -> str:
         """The fuzzy set in words, with its breakpoints."""
-        zero, one = (self.partition.breakpoints[peak] for peak in (self.zero, self.one))
+        at = list(map(date, self.partition.peaks)) if self.dates else self.partition.breakpoints
+        zero, one = at[self.zero], at[self.one]
         hedge = "roughly " if abs(self.one - self.zero) > 1 else ""
         if self.zero < self.one:
             words = self.partition.term(self.one, len(self.partition) - 1)
@@ -111,12 +116,15 @@ def spell_scores(scores: dict[object, float]) -> str:
     return ", ".join(f"{label} {points:+.2f}" for label, points in scores.items())
 
 
-def as_printed(clause: Clause) -> Clause:
+def as_printed(clause: Clause, columns: Columns) -> Clause:
     """Round a ramp's peaks to the digits that its text shows."""
     if isinstance(clause, Match):
         return clause
     peaks = np.array(clause.partition.breakpoints, float)
-    return replace(clause, partition=Partition(peaks, clause.partition.name))
+    dates = columns[clause.column].kind == "date"
+    if dates and np.diff(days := np.round((peaks - 1970) * 365.2425)).min() > 1:
+        peaks = 1970 + days / 365.2425
+    return replace(clause, partition=Partition(peaks, clause.partition.name), dates=dates)
 
 
 def membership(clause: Clause, values: np.ndarray) -> np.ndarray:

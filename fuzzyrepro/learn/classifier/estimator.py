@@ -22,6 +22,7 @@ from fuzzyrepro.learn.classifier.clauses import (
 from fuzzyrepro.learn.classifier.stored import StoredRules
 from fuzzyrepro.learn.classifier.training import train
 from fuzzyrepro.learn.plots import Condition
+from fuzzyrepro.models.sentences import date
 from fuzzyrepro.tuning.descent import one_thread
 
 MAX_RULES = 500
@@ -110,9 +111,8 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
         scores[shifted] -= scores[shifted].min(axis=1, keepdims=True)
         scores = scores.round(2) + 0.0  # as printed, and with no -0.0
         kept = np.flatnonzero(scores[1:].any(axis=1))
-        self._adopt(
-            [tuple(map(as_printed, premises[r])) for r in kept], scores[1:][kept], scores[0]
-        )
+        printed = [tuple(as_printed(clause, columns) for clause in premises[r]) for r in kept]
+        self._adopt(printed, scores[1:][kept], scores[0])
         self.columns_ = columns
         return self
 
@@ -165,7 +165,8 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
             "their breakpoints. The class with the highest total wins; in a tie, the first.",
         ]
         fills = [
-            f"{ramp.partition.name} = {np.format_float_positional(ramp.fill, trim='-')}"
+            f"{ramp.partition.name} = "
+            + (date(ramp.fill) if ramp.dates else np.format_float_positional(ramp.fill, trim="-"))
             for ramp in self._ramps()
         ]
         lines += ["A missing number counts as its column's median:"] * bool(fills)

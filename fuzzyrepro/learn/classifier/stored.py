@@ -66,7 +66,7 @@ class StoredRules(Struct):
                     return Match(j, column, c.category, c.negated)
             elif c.zero is not UNSET and c.one is not UNSET and c.zero != c.one:  # noqa: SIM102
                 if max(c.zero, c.one) < len(sets.get(j, ())):
-                    return Ramp(j, sets[j], c.zero, c.one, fills[j])
+                    return Ramp(j, sets[j], c.zero, c.one, fills[j], column.kind == "date")
             raise ValueError(f"a condition on {column.name!r} names no category, nor two peaks")
 
         return [tuple(map(clause, rule.conditions)) for rule in self.rules]

@@ -84,6 +84,10 @@ class FittedRules(RegressorMixin, RuleEstimator):
         rules = self.model_.description.rules
         return [[condition(inputs[n], w) for n, w in rule.conditions.items()] for rule in rules]
 
+    def _used_columns(self) -> set[int]:
+        model = self.model_.description
+        return {self.columns_.names.index(model.by_name()[name].column) for name in model.used()}
+
     def _rule_table(self) -> pd.DataFrame:
         model = self.model_.description
         rows = [("always", " ".join([f"{model.output} =", *terms(model.shared)]))]

@@ -9,7 +9,7 @@ dependencies:
   - cloudpickle>=3.0
   - filelock>=3.13
   - ipykernel>=6.29
-  - ipyparallel>=9.0,<10
+  - ipyparallel>=9.2,<10
   - ipython>=8.20
   - joblib>=1.4
   - jupyter-book>=1.0.4.post1,<2

@@ -53,6 +53,7 @@ def cluster(engines: int = 4) -> Iterator[ipyparallel.Client]:
         to its `connection_file`.
     """
     engines = whole_number("engines", engines, high=MAX_ENGINES)
+    _allow_open_files(engines)
     folder = Path(tempfile.mkdtemp(prefix="fuzzyrepro-cluster-"))  # private; the owner removes it
     file = folder / "security" / "ipcontroller-client.json"
     # Engines import what this process can, such as a module beside the user's script.
@@ -93,6 +94,22 @@ def cluster(engines: int = 4) -> Iterator[ipyparallel.Client]:
         client = stack.enter_context(closing(connect(file)))
         wait_until(lambda: len(client.ids) >= engines)
         yield client
+
+
+def _allow_open_files(engines: int) -> None:
+    """Raise the limit that the cluster inherits. macOS starts programs with only 256."""
+    if sys.platform != "win32":
+        import resource
+
+        needed = 112 + 8 * engines  # an engine has up to eight for each link
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= hard < needed:
+            raise ValueError(
+                f"{engines} engines need {needed} open files, but the limit is {hard}. "
+                "Use fewer engines, or raise `ulimit -n`."
+            )
+        if 0 <= soft < needed:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
 
 
 def _is_written(file: Path) -> bool:

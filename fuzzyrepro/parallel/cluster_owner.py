@@ -34,7 +34,7 @@ ENGINE = [
 ]
 
 
-def keep(folder: Path, engines: int) -> None:
+def run_cluster(folder: Path, engines: int) -> None:
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
 
@@ -63,4 +63,4 @@ def keep(folder: Path, engines: int) -> None:
 
 
 if __name__ == "__main__":
-    keep(Path(sys.argv[1]), int(sys.argv[2]))
+    run_cluster(Path(sys.argv[1]), int(sys.argv[2]))

@@ -64,11 +64,12 @@ def find_engines(client: Any) -> tuple[ipyparallel.Client, dict[int, Profile]]:
     chosen = [chosen] if isinstance(chosen, int) else chosen
     ids = [engine for engine in client.ids if chosen in (None, "all") or engine in chosen]
     known = _PROFILES.setdefault(client, {})
-    for call in [Call(client, engine, pack(own_profile)) for engine in ids if engine not in known]:
+    asked = {new: Call(client, new, pack(own_profile)) for new in ids if new not in known}
+    for engine, call in asked.items():
         try:
-            known[call.engine] = finished([call])[0].value()
+            known[engine] = finished([call])[0].value()
         except EngineDied:
-            ids.remove(call.engine)
+            ids.remove(engine)
     if not ids:
         raise ValueError("The cluster has no engines.")
     for engine in ids:

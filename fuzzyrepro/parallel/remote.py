@@ -1,13 +1,14 @@
 """Call a function on an engine, and get back its value or the very error that it raised."""
 
+import _thread
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 import cloudpickle
@@ -15,7 +16,8 @@ import ipyparallel
 
 # What one call leaves on an engine for the next, by the name of the run.
 KEPT: dict[str, Any] = {}
-KEPT_RUNS = 4
+KEPT_SECONDS = 24 * 3600  # since its last use, as a killed client never says when it is done
+_LAST_USE: dict[str, float] = {}
 # How a client refuses to address an engine that is gone.
 GONE = IndexError, KeyError, ipyparallel.NoEnginesRegistered
 CONTROLLER_SECONDS = 15
@@ -24,8 +26,8 @@ CONTROLLER_SECONDS = 15
 class EngineDied(ConnectionError):
     """An engine stopped while it had work."""
 
-    def __init__(self, engine: int) -> None:
-        super().__init__(f"Engine {engine} died during the run.")
+    def __init__(self, engines: list[int]) -> None:
+        super().__init__(f"Engine {' and engine '.join(map(str, engines))} died during the run.")
 
 
 def pack(function: Callable[..., Any], *arguments: Any) -> bytes:
@@ -58,34 +60,45 @@ def _run(call: bytes) -> bytes:
 
 
 class Call:
-    """A packed call under way on one engine."""
+    """A packed call under way on one engine, or on the first of a list that is free."""
 
-    def __init__(self, client: ipyparallel.Client, engine: int, call: bytes) -> None:
-        self.client, self.engine = client, engine
+    def __init__(self, client: ipyparallel.Client, engine: int | list[int], call: bytes) -> None:
+        self.client, self.engines = client, [engine] if isinstance(engine, int) else engine
         self.reply: Any = None
         with suppress(*GONE):  # `value` reports it
-            self.reply = client[engine].apply_async(_run, call)
+            if isinstance(engine, int):
+                self.reply = client[engine].apply_async(_run, call)
+            elif alive := self.alive():
+                view = client.load_balanced_view(alive)
+                view.retries = 1  # errors come back as values, so only a death counts
+                self.reply = view.apply_async(_run, call)
+
+    def alive(self) -> list[int]:
+        return sorted(set(self.client.ids) & set(self.engines))
 
     def is_over(self) -> bool:
-        return self.reply is None or self.reply.done() or self.engine not in self.client.ids
+        return self.reply is None or self.reply.done() or not self.alive()
 
     def value(self) -> Any:
         """The outcome of a call that is over."""
         if self.reply is None or not self.reply.done():
-            raise EngineDied(self.engine)
+            raise self._death()
         try:
             value, error = cloudpickle.loads(self.reply.get())
         except ipyparallel.RemoteError as failure:
-            if failure.ename == "EngineError":
-                raise EngineDied(self.engine) from None
+            if failure.ename in ("EngineError", "ImpossibleDependency"):
+                raise self._death() from None
             if failure.ename == "ModuleNotFoundError":
-                message = f"Engine {self.engine} cannot run fuzzyrepro: {failure.evalue}"
+                message = f"Engine {self.engines[0]} cannot run fuzzyrepro: {failure.evalue}"
                 raise ValueError(message) from None
             raise
         if error is not None:
-            error.add_note(f"Raised on engine {self.engine}:\n{value}")
+            error.add_note(f"Raised on engine {self.reply.engine_id}:\n{value}")
             raise error
         return value
+
+    def _death(self) -> EngineDied:
+        return EngineDied(sorted(set(self.engines) - set(self.client.ids)) or self.engines)
 
 
 def abort(calls: Iterable[Call]) -> None:
@@ -93,7 +106,7 @@ def abort(calls: Iterable[Call]) -> None:
     unfinished = [call for call in calls if not call.is_over()]
     for call in unfinished:
         with suppress(*GONE):
-            call.client.abort(call.reply.msg_ids, targets=call.engine, block=False)
+            call.client.abort(call.reply.msg_ids, targets=call.alive(), block=False)
     _let_arrive(unfinished)
 
 
@@ -127,16 +140,16 @@ def _ask_controller(client: ipyparallel.Client) -> None:
 def on_each(client: ipyparallel.Client, work: dict[int, bytes]) -> list[Any]:
     """Run one packed call on each engine. The first failure, or Ctrl-C, aborts the others."""
     calls: list[Call] = []
-    values: dict[int, Any] = {}
+    values: dict[Call, Any] = {}
     try:
         for engine, call in work.items():
             calls.append(Call(client, engine, call))
         while len(values) < len(calls):
-            for over in finished(call for call in calls if call.engine not in values):
-                values[over.engine] = over.value()
+            for over in finished(call for call in calls if call not in values):
+                values[over] = over.value()
     finally:
         abort(calls)
-    return [values[engine] for engine in work]
+    return [values[call] for call in calls]
 
 
 def abort_signal() -> Callable[[], bool]:
@@ -150,19 +163,50 @@ def abort_signal() -> Callable[[], bool]:
     return lambda: call in kernel.aborted
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """On an engine: end the block, as Ctrl-C would, if the client aborts the running call."""
+    aborted, over = abort_signal(), Event()
+
+    def watch() -> None:
+        while not over.wait(0.2):
+            if aborted():
+                return _thread.interrupt_main()
+
+    watcher = Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        try:
+            yield
+        finally:
+            over.set()
+            watcher.join()
+    except KeyboardInterrupt:
+        raise InterruptedError("The run was called off.") from None
+
+
 def keep(run: str, value: Any) -> None:
-    """On an engine: keep a value for a run. The oldest go, as a killed client never says when."""
-    KEPT[run] = value
-    for old in list(KEPT)[:-KEPT_RUNS]:
-        _forget(old)
+    """On an engine: keep a value for a run."""
+    for old in [name for name, at in _LAST_USE.items() if time.monotonic() > at + KEPT_SECONDS]:
+        drop(old)
+    KEPT[run], _LAST_USE[run] = value, time.monotonic()
+
+
+def kept(run: str) -> Any:
+    """On an engine: what was kept for a run."""
+    if run not in KEPT:
+        raise ConnectionError("The engine let go of this run, which had been idle for too long.")
+    _LAST_USE[run] = time.monotonic()
+    return KEPT[run]
 
 
 def forget(client: ipyparallel.Client, engines: Iterable[int], run: str) -> None:
     """Have the engines drop what they kept for a run."""
-    _let_arrive([Call(client, engine, pack(_forget, run)) for engine in engines])
+    _let_arrive([Call(client, engine, pack(drop, run)) for engine in engines])
 
 
-def _forget(run: str) -> None:
-    kept = KEPT.pop(run, None)
-    if hasattr(kept, "close"):
-        kept.close()
+def drop(run: str) -> None:
+    """On an engine: let go of what was kept for a run."""
+    _LAST_USE.pop(run, None)
+    if hasattr(value := KEPT.pop(run, None), "close"):
+        value.close()

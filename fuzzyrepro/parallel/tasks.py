@@ -1,12 +1,11 @@
-"""Spread independent runs over a cluster."""
+"""Spread independent runs over a cluster, through ipyparallel's load balancer."""
 
 import uuid
-from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-IN_FLIGHT = 2  # per engine: one call runs while the next travels
-LIVES = 2  # a task that was running on two dying engines is taken to be what killed them
+# Tasks sent ahead, per engine. So few let clients take turns, and a killed one leaves little work.
+IN_FLIGHT = 2
 
 
 def run_tasks(
@@ -15,53 +14,44 @@ def run_tasks(
     """Return `[function(*shared, task) for task in tasks]`, computed on the engines if any.
 
     `function` and `shared` travel to an engine once. As many engines work as have a core of
-    their own. If one dies, its tasks go to the others, and a spare engine takes its place.
+    their own. If one dies, its task gets one more try on another.
     """
     if client is None:
         return [function(*shared, task) for task in tasks]
     from fuzzyrepro.parallel.engines import find_engines, with_own_core
-    from fuzzyrepro.parallel.remote import Call, EngineDied, abort, finished, forget, pack
+    from fuzzyrepro.parallel.remote import Call, abort, finished, forget, on_each, pack
 
     client, profiles = find_engines(client)
-    run = uuid.uuid4().hex
-    common = pack(function, *shared)
-    tasks = list(tasks)
-    waiting = deque(range(len(tasks)))
+    workers, run = with_own_core(profiles), uuid.uuid4().hex
     running: dict[Call, int] = {}
     results: dict[int, Any] = {}
-    deaths: Counter[int] = Counter()
-    supplied: set[int] = set()
-    workers = with_own_core(profiles)
+
+    def collect(until: int) -> None:
+        while len(running) > until:
+            for call in finished(running):
+                results[running.pop(call)] = call.value()
+
     try:
-        while len(results) < len(tasks):
-            for engine in workers * IN_FLIGHT:
-                if waiting and sum(call.engine == engine for call in running) < IN_FLIGHT:
-                    index = waiting.popleft()
-                    work = pack(_do, run, None if engine in supplied else common, tasks[index])
-                    running[Call(client, engine, work)] = index
-                    supplied.add(engine)
-            call = finished(running)[0]
-            index = running.pop(call)
-            try:
-                results[index] = call.value()
-            except EngineDied:
-                deaths[index] += profiles.pop(call.engine, None) is not None
-                if not profiles or deaths[index] == LIVES:
-                    raise
-                workers = with_own_core(profiles)
-                waiting.append(index)
+        on_each(client, dict.fromkeys(workers, pack(_supply, run, function, shared)))
+        for index, task in enumerate(tasks):
+            running[Call(client, workers, pack(_do, run, task))] = index
+            collect(until=IN_FLIGHT * len(workers) - 1)
+        collect(until=0)
     finally:
         abort(running)
-        forget(client, supplied, run)
-    return [results[index] for index in range(len(tasks))]
+        forget(client, workers, run)
+    return [results[index] for index in range(len(results))]
 
 
-def _do(run: str, common: bytes | None, task: Any) -> Any:
-    import cloudpickle
+def _supply(run: str, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
+    from fuzzyrepro.parallel.remote import keep
 
-    from fuzzyrepro.parallel.remote import KEPT, keep
+    keep(run, (function, shared))
 
-    if common is not None:
-        keep(run, cloudpickle.loads(common))
-    function, shared = KEPT[run]
-    return function(*shared, task)
+
+def _do(run: str, task: Any) -> Any:
+    from fuzzyrepro.parallel.remote import interruptible, kept
+
+    function, shared = kept(run)
+    with interruptible():
+        return function(*shared, task)

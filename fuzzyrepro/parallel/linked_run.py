@@ -5,17 +5,19 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from ipaddress import IPv4Address
+from random import SystemRandom
 from typing import Any
 
 import cloudpickle
 
 from fuzzyrepro.parallel.engines import Profile, find_engines
 from fuzzyrepro.parallel.links import Links
-from fuzzyrepro.parallel.remote import KEPT, abort_signal, forget, keep, on_each, pack
+from fuzzyrepro.parallel.remote import KEPT, abort_signal, drop, forget, keep, on_each, pack
 from fuzzyrepro.parallel.sockets import Contact, LinkBroken, Sockets
 
-SET_UP_SECONDS = 60  # a run that has not begun by then has lost its client
+SET_UP_SECONDS = 60  # a run whose next step takes longer must give way to another
 
 
 def run_linked(
@@ -31,22 +33,33 @@ def run_linked(
     """
     client, profiles = find_engines(client)
     engines = list(profiles)[:max_engines]
-    run, ranks = uuid.uuid4().hex, range(len(engines))
-    neighbours: list[set[int]] = [set() for _ in ranks]
+    neighbours: list[set[int]] = [set() for _ in engines]
     for one, other in linked_pairs(len(engines)):
         if one != other:
             neighbours[one].add(other)
             neighbours[other].add(one)
+    peers, shipped = {engine: profiles[engine] for engine in engines}, pack(prepare)
+    while True:
+        with suppress(_Taken):
+            return _attempt(client, peers, neighbours, shipped)
+        time.sleep(SystemRandom().uniform(0.1, 2))  # so that two clients do not collide again
+
+
+def _attempt(
+    client: Any, peers: dict[int, Profile], neighbours: list[set[int]], shipped: bytes
+) -> list[Any]:
+    """No engine begins a step before all have ended the last, so a busy one only delays the run."""
+    run, engines, profiles = uuid.uuid4().hex, list(peers), list(peers.values())
 
     def on_all(step: Callable[..., Any], arguments: Callable[[int], tuple[Any, ...]]) -> list[Any]:
-        calls = {engines[rank]: pack(step, run, *arguments(rank)) for rank in ranks}
+        calls = {engine: pack(step, run, *arguments(rank)) for rank, engine in enumerate(engines)}
         return on_each(client, calls)
 
-    shipped = pack(prepare)
-    peers = [profiles[engine] for engine in engines]
     try:
-        contacts = on_all(_listen, lambda rank: (engines[rank], link_address(peers[rank], peers)))
+        addresses = [link_address(profile, profiles) for profile in profiles]
+        contacts = on_all(_listen, lambda rank: (engines[rank], addresses[rank]))
         on_all(_admit, lambda rank: ({other: contacts[other] for other in neighbours[rank]},))
+        on_all(_connect, lambda rank: (rank,))
         on_all(_prepare, lambda rank: (rank, len(engines), shipped))
         results = on_all(_work, lambda rank: ())
     finally:
@@ -70,6 +83,10 @@ def link_address(engine: Profile, peers: list[Profile]) -> str:
     return min(distances)[1]
 
 
+class _Taken(Exception):
+    """Another client's run has the engine."""
+
+
 class _Part:
     """What an engine keeps between the steps of one run."""
 
@@ -82,27 +99,43 @@ class _Part:
 
 def _listen(run: str, engine: int, address: str) -> Contact:
     # Two runs that each began on some engines would wait for each other for ever.
-    if any(isinstance(m, _Part) and m.reserved_until > time.monotonic() for m in KEPT.values()):
-        raise ConnectionError(f"Engine {engine} is setting up another client's run. Try again.")
-    keep(run, _Part(Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))))
-    return KEPT[run].sockets.contact
+    for other, part in list(KEPT.items()):
+        if isinstance(part, _Part):
+            if time.monotonic() < part.reserved_until:
+                raise _Taken
+            drop(other)
+    sockets = Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))
+    keep(run, _Part(sockets))
+    return sockets.contact
+
+
+def _own_part(run: str) -> _Part:
+    if run not in KEPT:
+        raise _Taken
+    part = KEPT[run]
+    part.sockets.aborted = abort_signal()
+    part.reserved_until = time.monotonic() + SET_UP_SECONDS
+    return part
 
 
 def _admit(run: str, neighbours: dict[int, Contact]) -> None:
-    KEPT[run].sockets.admit(neighbours)
+    _own_part(run).sockets.admit(neighbours)
+
+
+def _connect(run: str, rank: int) -> None:
+    _own_part(run).sockets.connect(rank)
 
 
 def _prepare(run: str, rank: int, size: int, shipped: bytes) -> None:
-    part = KEPT[run]
-    part.sockets.aborted = abort_signal()
-    part.sockets.connect(rank)
+    part = _own_part(run)
+    part.sockets.await_greetings()
     prepare, _ = cloudpickle.loads(shipped)
     part.work = prepare(Links(rank, size, part.sockets))
 
 
 def _work(run: str) -> Any:
-    part = KEPT[run]
-    part.sockets.aborted, part.reserved_until = abort_signal(), -math.inf
+    part = _own_part(run)
+    part.reserved_until = -math.inf  # whatever reaches this engine next finds the run over
     try:
         return part.work()
     except BaseException as error:

@@ -61,7 +61,7 @@ class Sockets:
         self._neighbours = neighbours
 
     def connect(self, own_rank: int) -> None:
-        """Connect to each neighbour, and wait until each has connected back."""
+        """Connect to each neighbour, and greet it."""
         for rank, contact in self._neighbours.items():
             outbox = self._outboxes[rank] = self._context.socket(zmq.PUSH)
             outbox.curve_secretkey, outbox.curve_publickey = self._secret, self.contact.key
@@ -73,6 +73,9 @@ class Sockets:
             self._poller.register(alarm, zmq.POLLIN)
             outbox.connect(contact.url)
             self.send(rank, GREETING, CHANNEL.pack(own_rank))
+
+    def await_greetings(self) -> None:
+        """Check that each neighbour has got through. Every engine must have connected first."""
         silent = dict(self._neighbours)
         deadline = time.monotonic() + GREETING_SECONDS
         while silent and time.monotonic() < deadline:

@@ -215,7 +215,8 @@ def legend(ax: Axes, **options: Any) -> None:
     above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
     drawn = ax.legend(**above | {"ncols": max(1, int(room // (longest + 8)))} | options)
     if title := ax.get_title("left"):
-        drawn.set_title(title, prop={"size": _STYLE["axes.titlesize"]})
+        drawn.set_title(title)
+        drawn.get_title().set_fontsize(mpl.rcParams["axes.titlesize"])
         drawn.set_alignment("left")
         ax.set_title("")
 

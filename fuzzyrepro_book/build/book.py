@@ -18,6 +18,7 @@ from fuzzyrepro_book.build import (
     output,
     pages,
     provenance,
+    readings,
     runs,
     site,
     staging,
@@ -154,11 +155,11 @@ def _write_book(
     """Publish pages and results together, all from the same runs."""
     _say("Building the pages")
     facts = provenance.record(done, source, unrun.profile, unrun.names)
-    results = _collect(done, facts)
+    results = _collect(done, facts) | readings.files(done, toc)
     cache = out / output.CACHE
     values |= {name: value for run in done for name, value in run.record["values"].items()}
     values |= verdicts.substitutions(done, source) | benchmarks.substitutions(source)
-    values |= provenance.substitutions(facts, done)
+    values |= provenance.substitutions(facts, done) | readings.substitutions(done, toc)
     figures = {name: content for name, content in results.items() if name.startswith("figures/")}
     results |= staging.student_pack(source, figures, unrun, cache / "pack")
     if unrun.chapters:

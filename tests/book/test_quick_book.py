@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 
 from fuzzyrepro_book.build.folders import read_folder
@@ -32,6 +33,7 @@ CLAIMS |= set(
         cacs-faster-than-sga cacs-best-sooner-than-sga heat-rules sat-relevant-rules
         sat-reduced-rules master-slave-equals-serial master-slave-near-linear
         pollination-near-linear heat-pollination-better heat-async-better heat-pollination-slower
+        heat-async-slower
         heat-pollination-sooner heat-sync-better heat-isolation-better heat-fewer-faster
         heat-pollination-diverse heat-pollination-efficient sat-pollination-efficient
         sat-pollination-no-better sat-not-settled sat-neighborhood-not-settled
@@ -70,6 +72,17 @@ def test_every_claim_has_a_row_and_a_quick_build_judges_none(quick_book, pages):
     assert len({(row["id"], row["data"]) for row in rows}) == len(rows)
     assert {row["verdict"] for row in rows} == {"not comparable"}
     assert all(name in pages[quick_book / "html/book/verdicts.html"] for name in CLAIMS)
+
+
+def test_every_claim_has_its_readings_and_each_paper_a_figure_of_them(quick_book, pages):
+    claims = pd.read_csv(quick_book / "results/claims.csv", index_col=["id", "data"])
+    readings = pd.read_csv(quick_book / "results/readings.csv")
+    assert ",".join(readings) == "id,data,reading,counts,ours,low,high,runs,verdict"
+    assert (
+        readings.groupby(["id", "data"])["counts"].sum().to_dict() == claims["readings"].to_dict()
+    )
+    for paper in ("first", "second"):
+        assert f'id="readings-{paper}-paper"' in pages[quick_book / "html/book/verdicts.html"]
 
 
 def test_every_page_says_that_the_build_is_quick(pages):

@@ -15,9 +15,7 @@ import pytest
 
 import fuzzyrepro
 from fuzzyrepro import cluster, master_slave, neighborhood, pollination
-from fuzzyrepro.parallel import linked_run
 from fuzzyrepro.parallel.cluster import connect
-from fuzzyrepro.parallel.remote import forget, on_each, pack
 from fuzzyrepro.parallel.tasks import run_tasks
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -113,14 +111,6 @@ def test_engines_die_one_after_another():
         assert neighborhood(sum, bits=20, seed=0, max_evals=2000, client=client).fun == 0
         with pytest.raises(ConnectionError, match="died"):
             run_tasks(os._exit, [1], client)
-
-
-def test_a_second_run_is_refused_while_another_is_being_set_up(client):
-    on_each(client, {0: pack(linked_run._listen, "another client's", 0, "127.0.0.1")})
-    with pytest.raises(ConnectionError, match="another client's run"):
-        pollination(sum, bits=9, max_evals=99, client=client)
-    forget(client, [0], "another client's")
-    assert pollination(sum, bits=9, max_evals=99, client=client).nfev == 99
 
 
 def test_a_dead_controller_ends_the_wait(monkeypatch):

@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -14,8 +13,10 @@ def pair():
     with closing(Sockets(10, "127.0.0.1")) as one, closing(Sockets(11, "127.0.0.1")) as other:
         one.admit({1: other.contact})
         other.admit({0: one.contact})
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(Sockets.connect, [one, other], [0, 1]))
+        one.connect(0)
+        other.connect(1)
+        one.await_greetings()
+        other.await_greetings()
         yield one, other
 
 

@@ -31,6 +31,7 @@ _MODULES = {
     "reduce_conflicts": "rosa.conflicts",
     "sga": "tuning.sga",
     "summarize": "study.summary",
+    "tune": "tuning.tune",
 }
 
 __all__ = ["datasets", *_MODULES]

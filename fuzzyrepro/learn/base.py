@@ -14,6 +14,8 @@ from fuzzyrepro.learn.labels import Labels
 from fuzzyrepro.learn.plots import Condition, plot_rules, plot_sets
 from fuzzyrepro.learn.targets import encode_labels, encode_quantity
 from fuzzyrepro.models import model_file
+from fuzzyrepro.models.formats.files import export
+from fuzzyrepro.models.formats.system import System
 
 
 class RuleEstimator(BaseEstimator):
@@ -39,6 +41,11 @@ class RuleEstimator(BaseEstimator):
             columns=list(self.columns_),
         )
 
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write the rules as `.fll`, `.fis` or `.c`, and warn of what the format cannot hold."""
+        self._require_fit()
+        export(self._system(), path)
+
     def plot_sets(self) -> Any:
         """Draw the fuzzy sets that the rules use, in one panel per column."""
         self._require_fit()
@@ -60,6 +67,10 @@ class RuleEstimator(BaseEstimator):
 
     def _rule_table(self) -> pd.DataFrame:
         """Return a table with the columns IF and THEN, whose last rows are the rules."""
+        raise NotImplementedError
+
+    def _system(self) -> System:
+        """Return the rules as the exports take them."""
         raise NotImplementedError
 
     def _stored(self) -> object:

@@ -1,4 +1,4 @@
-"""The `fit` and `predict` commands. They import the heavy libraries only when they run."""
+"""The `fit`, `predict` and `export` commands. They import heavy libraries only when they run."""
 
 import argparse
 import io
@@ -19,7 +19,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def add_commands(commands: Any) -> None:
-    """Add `fit` and `predict` to argparse's subparsers."""
+    """Add `fit`, `predict` and `export` to argparse's subparsers."""
     about = "learn fuzzy rules from a table, and print them with a held-out score"
     parser = commands.add_parser("fit", help=about, description=f"{about.capitalize()}.")
     add = parser.add_argument
@@ -38,12 +38,20 @@ def add_commands(commands: Any) -> None:
     about = "apply saved rules to a table, and write one prediction per row as CSV"
     parser = commands.add_parser("predict", help=about, description=f"A{about[1:]}.")
     add = parser.add_argument
-    add("model", metavar="FILE.json", help="a model that fit saved")
+    add("model", metavar="MODEL", help="a saved model, or a Sugeno system in FLL or .fis")
     add("data", metavar="DATA", help="a table with the model's columns")
     add("--out", metavar="FILE", help="default: standard output")
     add("--keep", **_columns("copy these columns, such as an identifier, to the output"))
     add("--probabilities", action="store_true", help="add the probability of each class")
     _add_file_options(parser, predict)
+
+    about = "write saved rules for fuzzylite, for MATLAB or Octave, or in C"
+    parser = commands.add_parser("export", help=about, description=f"W{about[1:]}.")
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a saved model, or a Sugeno system in FLL or .fis")
+    add("file", metavar="FILE", help="ends in .fll, .fis or .c")
+    add("--force", action="store_true", help="replace FILE even if it has been edited")
+    parser.set_defaults(run=export)
 
 
 def _columns(about: str) -> dict[str, Any]:
@@ -87,12 +95,12 @@ def predict(args: argparse.Namespace) -> None:
     """Write the predictions of a saved model as CSV."""
     import pandas as pd
 
-    from fuzzyrepro.learn.storage import load
+    from fuzzyrepro.learn.storage import load_estimator
     from fuzzyrepro.learn.tables.reader import Table
 
     if args.out and Path(args.out).suffix.lower() in (".xlsx", ".xls", ".tsv"):
         raise ValueError(f"--out writes CSV, so {args.out} would mislead; end its name in .csv")
-    model = load(args.model)
+    model = load_estimator(args.model)
     if args.probabilities and not hasattr(model, "classes_"):
         raise ValueError(f"{args.model} predicts a quantity, so it has no --probabilities")
     header = [*args.keep, "prediction"]
@@ -125,6 +133,19 @@ def predict(args: argparse.Namespace) -> None:
         write_atomically(args.out, csv_bytes(header, zip(*output, strict=True)))
     else:
         _write(csv_bytes(header, zip(*output, strict=True)).decode(), sys.stdout)
+
+
+def export(args: argparse.Namespace) -> None:
+    """Write a saved model in the format of a file's suffix."""
+    from fuzzyrepro.learn.storage import load
+    from fuzzyrepro.models.formats.files import start_if_unedited
+
+    _check_output(args.file, [args.model], args.force, start_if_unedited(args.file))
+    model = load(args.model)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as gaps:
+        model.export(args.file)
+    for gap in gaps:
+        _say(str(gap.message), sys.stderr)
 
 
 def _novelties(model: Any, X: "pd.DataFrame") -> list[str]:

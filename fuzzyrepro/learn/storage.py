@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from fuzzyrepro.models.formats import files
 from fuzzyrepro.models.model_file import FORMAT, VERSION
 from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
 from fuzzyrepro.models.words import Description
@@ -31,26 +32,29 @@ class _Record(Struct):
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Read a model that `save` or `fuzzyrepro fit` wrote.
+    """Read a model that `save` or `fuzzyrepro fit` wrote, or a Sugeno system in FLL or .fis.
 
     The file holds only numbers and text, and each field is checked. Loading never runs code.
 
     Parameters
     ----------
     path : str or Path
-        A JSON file of at most 64 MB.
+        A file of at most 2 MB that ends in `.fll` or `.fis`, or else JSON of at most 64 MB.
 
     Returns
     -------
     TakagiSugeno, FuzzyRuleClassifier or TakagiSugenoRegressor
-        Whichever was saved.
+        Whichever was saved. FLL and .fis give a `TakagiSugeno`.
 
     Raises
     ------
     ValueError
-        If the file is not a model, is damaged, or has a newer format.
+        If the file is not a model, is damaged, has a newer format, or uses what a
+        `TakagiSugeno` cannot compute.
     """
     file = Path(path)
+    if file.suffix.lower() in files.READERS:
+        return TakagiSugeno.from_description(files.read(path))
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is not a model: model files are limited to {MAX_BYTES:,} bytes")
     try:
@@ -73,6 +77,25 @@ def load(path: str | PathLike[str]) -> Any:
         raise ValueError(f"{path} is a damaged model: it refers to a part that it lacks") from None
     except (msgspec.ValidationError, ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"{path} is a damaged model: {error}") from None
+
+
+def load_estimator(path: str | PathLike[str]) -> Any:
+    """Load a model, and put a bare rule base in a regressor, which knows how to read tables."""
+    from fuzzyrepro.learn.columns import Column, Columns
+    from fuzzyrepro.learn.regressor.estimator import TakagiSugenoRegressor
+
+    if not isinstance(rules := load(path), TakagiSugeno):
+        return rules
+    columns: dict[str, Column] = {}
+    for i in rules.description.inputs:
+        kind: Any = "category" if i.table else "date" if i.dates else "number"
+        columns.setdefault(
+            i.column, Column(i.column, tuple(i.table) or None, *i.range, False, kind)
+        )
+    model = TakagiSugenoRegressor()
+    model._set_description(Columns([*columns.values()], True), rules.description.output, None)
+    model.model_ = rules
+    return model
 
 
 def _estimator(record: _Record) -> Any:

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from fuzzyrepro._jit import jit
 from fuzzyrepro.models import model_file, plots, sentences
+from fuzzyrepro.models.formats.files import export
+from fuzzyrepro.models.formats.system import System
 from fuzzyrepro.models.layout import Rules, as_it_is, from_frame, in_words, lay_out, read
 from fuzzyrepro.models.samples import as_numbers, as_rows, unnamed
 from fuzzyrepro.models.words import (
@@ -349,6 +351,10 @@ class TakagiSugeno:
         """Write the model as JSON, for `fuzzyrepro.load`. A failed write changes nothing."""
         model_file.write(path, "TakagiSugeno", self.description)
 
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write the model as `.fll`, `.fis` or `.c`, and warn of what the format cannot hold."""
+        export(System.of(self.description), path)
+
     def plot_sets(self) -> Any:
         """Draw each input's sets in a panel of its own. Return the matplotlib figure."""
         return plots.plot_sets(self.description)
@@ -363,6 +369,8 @@ class TakagiSugeno:
 
 
 def _as_sets(words: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(words, Mapping):
+        raise ValueError(f"an input's words are a dict like {{'low': 0, 'high': 1}}, not {words!r}")
     peaks = all(isinstance(value, Real) for value in words.values())
     return partition(dict(words)) if peaks else dict(words)
 

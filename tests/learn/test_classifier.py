@@ -256,7 +256,7 @@ def test_a_refused_table_leaves_no_half_replaced_model():
 
 @pytest.mark.parametrize(
     ("field", "value", "message"),
-    [("column", 1, "'column' must"), ("one", 6, "'one' must"), ("(?:zero|one)", 2, "must differ")],
+    [("column", 1, "it lacks"), ("one", 6, "two peaks"), ("(?:zero|one)", 2, "two peaks")],
 )
 def test_a_damaged_rule_is_refused(tmp_path, field, value, message):
     FuzzyRuleClassifier().fit(TEMP, FEELS).save(path := tmp_path / "m.json")

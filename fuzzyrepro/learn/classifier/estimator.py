@@ -19,9 +19,11 @@ from fuzzyrepro.learn.classifier.clauses import (
     membership,
     spell_scores,
 )
+from fuzzyrepro.learn.classifier.exported import as_system
 from fuzzyrepro.learn.classifier.stored import StoredRules
 from fuzzyrepro.learn.classifier.training import train
 from fuzzyrepro.learn.plots import Condition
+from fuzzyrepro.models.formats.system import System
 from fuzzyrepro.models.sentences import date
 from fuzzyrepro.tuning.descent import one_thread
 
@@ -216,6 +218,10 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
         lines = [(rule.premise, spell_scores(rule.scores)) for rule in self.rules_]
         table = pd.DataFrame([("always", self._base_scores()), *lines], columns=["IF", "THEN"])
         return table.rename_axis(columns="rule")
+
+    def _system(self) -> System:
+        points = np.vstack([self.intercept_, self.coef_])
+        return as_system(self.rules_, points, self.columns_, self.classes_.tolist())
 
     def _stored(self) -> StoredRules:
         return StoredRules.of(self.rules_, self._ramps(), self.coef_, self.intercept_)

@@ -10,6 +10,7 @@ from sklearn.base import RegressorMixin
 
 from fuzzyrepro.learn.base import RuleEstimator
 from fuzzyrepro.learn.plots import Condition
+from fuzzyrepro.models.formats.system import System
 from fuzzyrepro.models.sentences import Sentence, phrase, terms
 from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
 from fuzzyrepro.models.words import Corners, Description, Formula, Input, Rule, Words
@@ -86,7 +87,8 @@ class FittedRules(RegressorMixin, RuleEstimator):
 
     def _used_columns(self) -> set[int]:
         model = self.model_.description
-        return {self.columns_.names.index(model.by_name()[name].column) for name in model.used()}
+        inputs = model.by_name()
+        return {self.columns_.names.index(inputs[name].column) for name in model.used()}
 
     def _rule_table(self) -> pd.DataFrame:
         model = self.model_.description
@@ -94,6 +96,9 @@ class FittedRules(RegressorMixin, RuleEstimator):
         rows += [(rule.premise, rule.conclusion) for rule in self.rules_]
         table = pd.DataFrame(rows, columns=["IF", "THEN"]).rename_axis(columns="rule")
         return table.iloc[int(model.shared == Formula()) :]
+
+    def _system(self) -> System:
+        return System.of(self.model_.description)
 
     def _stored(self) -> Description:
         return self.model_.description

@@ -1,0 +1,1 @@
+"""Rules in other programs' formats: fuzzylite's FLL, MATLAB's .fis, and C."""

@@ -19,7 +19,13 @@ from fuzzyrepro.selection.fitness.incremental import Evaluator
 from fuzzyrepro.selection.generation import advance
 from fuzzyrepro.selection.logbook import LOGGED_GENERATIONS, Logbook, merge, new_logbook, note
 from fuzzyrepro.selection.plan import Evaluate, Plan, make_plan
-from fuzzyrepro.selection.population import Group, Individuals, Population, first_population
+from fuzzyrepro.selection.population import (
+    Group,
+    Individuals,
+    Population,
+    first_population,
+    room_for_children,
+)
 
 Report = tuple[Logbook, list[tuple[int, int, int, int]]]  # with the migrations that arrived
 
@@ -73,12 +79,12 @@ class Engine:
         self.fitness, self.links, self.rank = fitness, links, links.rank
         self._migrations: list[tuple[int, int, int, int]] = []
         self._log: Logbook | None = None
-        self._called_off = np.zeros(1, bool)
-        self._loop: Iterator[int] = iter(())
 
     def hold(self, population: Population, plan: Plan) -> None:
         self.population, self._log = population, new_logbook(population, plan)
-        self._seconds = self._log.seconds
+        self._seconds, own = self._log.seconds, population.own
+        groups = population.parent_groups
+        self._founders = Individuals(population.masks[own], np.empty(len(own)), groups, own)
         if isinstance(self.fitness, Evaluator):
             self._generations(self.fitness)  # loads the compiled loop
         if not isinstance(self.fitness, Evaluator) or self.links.size > 1:
@@ -101,25 +107,17 @@ class Engine:
             self._migrations.append((sent, source, target, arrived))
 
     def work(self, model: Model) -> Report | None:
-        try:
-            model.run(self)
-        finally:  # a compiled loop frees its arrays only if it comes to its end
-            self._called_off[0] = True
-            next(self._loop, None)
+        model.run(self)
         return self._log and (self._log, self._migrations)
 
     def _generations(self, fitness: Any) -> Iterator[int]:
         loop = _generations if isinstance(fitness, Evaluator) else _generations.py_func
-        own = self.population.own
-        founders = Individuals(
-            self.population.masks[own], np.empty(len(own)), self.population.parent_groups, own
-        )
-        return loop(self.population, founders, fitness, self._log, self._called_off)
+        return loop(self.population, self._founders, fitness, self._log)
 
 
-@jit
+@jit(_nrt=False)
 def _generations(
-    population: Population, founders: Individuals, fitness: Any, log: Logbook, over: np.ndarray
+    population: Population, founders: Individuals, fitness: Any, log: Logbook
 ) -> Iterator[int]:
     """Pause after each generation, from the first population on, and yield its line in the log."""
     evaluate(fitness, founders.masks, founders.values)
@@ -129,12 +127,11 @@ def _generations(
     while True:
         note(log, line, population, newcomers, generation)
         yield line
-        if over[0]:
-            return
         if generation == log.checkpoints[line]:
             line += 1
         generation += 1
-        newcomers = advance(population, fitness, generation)
+        newcomers = room_for_children(population, generation)
+        advance(population, fitness, newcomers)
 
 
 @cache
@@ -142,5 +139,6 @@ def _load_steps() -> None:
     """Load the compiled steps, which Python's loop would otherwise do against the clock."""
     plan = make_plan(sum, 1, 1, 1, 0, 0, 0.5, 2, False, 0)
     population = first_population(plan, [Group(range(1), range(1), [0])], 1, False)
-    children = advance(population, evaluator(sum, 1), 1)
+    children = room_for_children(population, 1)
+    advance(population, evaluator(sum, 1), children)
     note(new_logbook(population, plan), 0, population, children, 0)

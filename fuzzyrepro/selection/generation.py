@@ -15,19 +15,16 @@ from fuzzyrepro.selection.population import (
     Individuals,
     Population,
     mates_in,
-    room_for_children,
     with_parents,
 )
 
 
-@register_jitable
-def advance(population: Population, fitness: Any, generation: int) -> Individuals:
-    """Take the population to the given generation, and return that generation's children."""
-    children = room_for_children(population, generation)
+@register_jitable(_nrt=False)
+def advance(population: Population, fitness: Any, children: Individuals) -> None:
+    """One generation. `children` is the room in which they are born."""
     breed(population, children)
     evaluate(fitness, children.masks, children.values)
     select_survivors(population, children)
-    return children
 
 
 @jit(_nrt=False)
@@ -45,7 +42,7 @@ def breed(population: Population, children: Individuals) -> None:
         mutate(child, settings.bits, settings.mutation, chance)
 
 
-@jit
+@jit(_nrt=True)
 def select_survivors(population: Population, children: Individuals) -> None:
     """Give each group's places to the best of its rivals. A tie goes to the child.
 

@@ -52,6 +52,7 @@ class Population(NamedTuple):
     end_place: np.ndarray
     mates: np.ndarray  # of all groups, one after another
     first_mate: np.ndarray  # of each group, and then the end
+    room: Individuals  # for a generation's children, and then a copy of their parents
     random_stream: np.ndarray  # of the child that is being bred
 
 
@@ -65,6 +66,7 @@ def first_population(plan: Plan, groups: list[Group], tournament: int, comma: bo
     def labels(parts: Sequence[range]) -> np.ndarray:
         return np.arange(len(parts)).repeat([len(part) for part in parts])
 
+    rivals = sum(map(len, parents + children))
     sizes, rates = (plan.bits, plan.offspring, plan.max_evals), (plan.crossover, plan.mutation)
     return Population(
         masks=plan.first_masks(),
@@ -78,6 +80,11 @@ def first_population(plan: Plan, groups: list[Group], tournament: int, comma: bo
         end_place=np.array([places.stop for places in parents]),
         mates=joined(mates),
         first_mate=np.cumsum([0, *map(len, mates)]),
+        room=Individuals(
+            np.zeros((rivals, plan.width), np.uint64),
+            np.zeros(rivals),
+            *np.zeros((2, rivals), np.int64),
+        ),
         random_stream=np.zeros(1, np.uint64),
     )
 
@@ -87,36 +94,32 @@ def mates_in(population: Population, group: int) -> np.ndarray:
     return population.mates[population.first_mate[group] : population.first_mate[group + 1]]
 
 
-@jit
-def _room(count: int, width: int) -> Individuals:
-    masks, values = np.empty((count, width), np.uint64), np.empty(count)
-    return Individuals(masks, values, np.empty(count, np.int64), np.empty(count, np.int64))
+@jit(inline="always")
+def _first(count: int, room: Individuals) -> Individuals:
+    masks, values, groups, numbers = room
+    return Individuals(masks[:count], values[:count], groups[:count], numbers[:count])
 
 
-@jit
+@jit(inline="always")
 def room_for_children(population: Population, generation: int) -> Individuals:
     """This engine's children of a generation, yet to be bred, as far as the budget reaches."""
-    births, settings = population.births, population.settings
-    born, count = len(population.masks) + (generation - 1) * settings.offspring, len(births)
-    while count and born + births[count - 1] >= settings.max_evals:
-        count -= 1
-    children = _room(count, population.masks.shape[1])
-    for i in range(count):
-        children.groups[i], children.numbers[i] = population.child_groups[i], born + births[i]
-    return children
+    births, room, settings = population.births, population.room, population.settings
+    born, count = len(population.masks) + (generation - 1) * settings.offspring, 0
+    while count < len(births) and born + births[count] < settings.max_evals:
+        room.groups[count] = population.child_groups[count]
+        room.numbers[count] = born + births[count]
+        count += 1
+    return _first(count, room)
 
 
-@jit
+@jit(inline="always")
 def with_parents(children: Individuals, population: Population) -> Individuals:
-    """A copy of the children, followed by this engine's parents, numbered by their places."""
-    count = len(children.masks)
-    masks, values, groups, numbers = _room(count + len(population.own), children.masks.shape[1])
-    for i in range(count):
-        copy(children.masks[i], masks[i])
-        values[i], groups[i] = children.values[i], children.groups[i]
-        numbers[i] = children.numbers[i]
-    for i, place in enumerate(population.own, count):
-        copy(population.masks[place], masks[i])
-        values[i], groups[i] = population.values[place], population.parent_groups[i - count]
-        numbers[i] = place
-    return Individuals(masks, values, groups, numbers)
+    """The children, followed by a copy of this engine's parents."""
+    room, count = population.room, len(children.masks)
+    for i in range(len(population.own)):
+        place = population.own[i]
+        copy(population.masks[place], room.masks[count])
+        room.values[count] = population.values[place]
+        room.groups[count] = population.parent_groups[i]
+        count += 1
+    return _first(count, room)

@@ -3,6 +3,7 @@
 import statistics
 
 from harness import Report, seconds
+from heat_run import against_first_release
 
 from fuzzyrepro import cluster, master_slave, pollination
 from fuzzyrepro_book.second_paper import problems
@@ -16,7 +17,8 @@ report = Report(
     f"""Eqs. 1 and 2 of the second paper, against master-slave in one process; medians of {REPEATS}
     pairs of runs. On real cores the time is that of the whole call, with sending the data and
     opening the links. Emulated engines and their messages are real, their evaluations wait in
-    place of computing, and their time runs from the first evaluation to the last.""",
+    place of computing, and their time runs from the first evaluation to the last. A HEAT run is
+    timed in CPU seconds, warm, over 30 seeds, in turns with version 0.1.0 from the git history.""",
     ["ipyparallel", "pyzmq"],
 )
 
@@ -35,6 +37,12 @@ def whole_call(model, fitness, budget, client, **settings):
     ratio, duration = map(statistics.median, zip(*map(once, range(REPEATS)), strict=True))
     return ratio, f"a run of {duration:.1f} s"
 
+
+now, before = against_first_release(REPEATS)
+for name in now:
+    note = f"{now[name]:.1f} ms against {before[name]:.1f} ms"
+    what = f"A HEAT run, {name}: share of version 0.1.0's time"
+    report.add(what, now[name] / before[name], "", at_most=0.5, note=note)
 
 pool = problems.sat(seed=0)
 full = pool.fitness(incremental=False)

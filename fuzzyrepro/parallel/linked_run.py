@@ -10,8 +10,9 @@ from typing import Any
 
 import cloudpickle
 
-from fuzzyrepro.parallel.engines import Profile, find_engines
+from fuzzyrepro.parallel.engines import Profile, find_engines, with_own_core
 from fuzzyrepro.parallel.links import Links
+from fuzzyrepro.parallel.loopback import ADDRESS, Loopback
 from fuzzyrepro.parallel.remote import KEPT, abort_signal, forget, keep, on_each, pack
 from fuzzyrepro.parallel.sockets import Contact, LinkBroken, Sockets
 
@@ -44,8 +45,11 @@ def run_linked(
 
     shipped = pack(prepare)
     peers = [profiles[engine] for engine in engines]
+    own_cores = with_own_core({engine: profiles[engine] for engine in engines}) == engines
     try:
-        contacts = on_all(_listen, lambda rank: (engines[rank], link_address(peers[rank], peers)))
+        contacts = on_all(
+            _listen, lambda rank: (engines[rank], link_address(peers[rank], peers), own_cores)
+        )
         on_all(_admit, lambda rank: ({other: contacts[other] for other in neighbours[rank]},))
         on_all(_prepare, lambda rank: (rank, len(engines), shipped))
         results = on_all(_work, lambda rank: ())
@@ -61,7 +65,7 @@ def link_address(engine: Profile, peers: list[Profile]) -> str:
     """Loopback if all engines share a host, else the address most like another host's."""
     others = {a for peer in peers if peer.host != engine.host for a in peer.addresses}
     if not others:
-        return "127.0.0.1"
+        return ADDRESS
     # An address that other hosts have too, such as a container bridge's, cannot be a way in.
     own, foreign = engine.addresses - others, others - engine.addresses
     distances = [(int(IPv4Address(a)) ^ int(IPv4Address(b)), a) for a in own for b in foreign]
@@ -75,16 +79,19 @@ class _Part:
 
     work: Callable[[], Any]
 
-    def __init__(self, sockets: Sockets) -> None:
+    def __init__(self, sockets: Sockets | Loopback) -> None:
         self.sockets, self.close = sockets, sockets.close
         self.reserved_until = time.monotonic() + SET_UP_SECONDS
 
 
-def _listen(run: str, engine: int, address: str) -> Contact:
+def _listen(run: str, engine: int, address: str, own_core: bool = False) -> Contact:
     # Two runs that each began on some engines would wait for each other for ever.
     if any(isinstance(m, _Part) and m.reserved_until > time.monotonic() for m in KEPT.values()):
         raise ConnectionError(f"Engine {engine} is setting up another client's run. Try again.")
-    keep(run, _Part(Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))))
+    if address == ADDRESS:
+        keep(run, _Part(Loopback(engine, own_core)))
+    else:
+        keep(run, _Part(Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))))
     return KEPT[run].sockets.contact
 
 

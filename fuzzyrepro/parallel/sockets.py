@@ -1,4 +1,4 @@
-"""Direct connections between engines: plain bytes over ZeroMQ, encrypted with CurveZMQ."""
+"""Direct connections between hosts: plain bytes over ZeroMQ, encrypted with CurveZMQ."""
 
 import struct
 import time

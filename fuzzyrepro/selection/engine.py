@@ -119,7 +119,10 @@ class Engine:
 def _generations(
     population: Population, founders: Individuals, fitness: Any, log: Logbook
 ) -> Iterator[int]:
-    """Pause after each generation, from the first population on, and yield its line in the log."""
+    """Pause after each generation, from the first population on, and yield its line in the log.
+
+    Compiled, it holds no reference to its arguments, which the `Engine` keeps alive.
+    """
     evaluate(fitness, founders.masks, founders.values)
     for i, place in enumerate(population.own):
         population.values[place] = founders.values[i]

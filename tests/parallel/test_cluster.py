@@ -162,7 +162,7 @@ def test_engines_with_other_library_source_are_refused(tmp_path, monkeypatch):
     library = Path(fuzzyrepro.__file__).parent
     shutil.copytree(library, tmp_path / "fuzzyrepro", ignore=shutil.ignore_patterns("__pycache__"))
     with (tmp_path / "fuzzyrepro" / "selection" / "operators.py").open("a") as source:
-        source.write("CUTS = 2\n")
+        source.write("GOLDEN = ONE\n")
     monkeypatch.syspath_prepend(tmp_path)
     with cluster(engines=1) as client:
         with pytest.raises(ValueError, match=r"Engine 0 .* another version"):

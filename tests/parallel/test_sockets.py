@@ -1,22 +1,53 @@
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
 import zmq
 
 from fuzzyrepro.parallel.links import Links, Message, encode
+from fuzzyrepro.parallel.loopback import GREETING, Loopback
 from fuzzyrepro.parallel.sockets import CHANNEL, LinkBroken, Sockets
 
+KINDS = {"between hosts": partial(Sockets, address="127.0.0.1"), "on one host": Loopback}
 
-@pytest.fixture
-def pair():
-    with closing(Sockets(10, "127.0.0.1")) as one, closing(Sockets(11, "127.0.0.1")) as other:
-        one.admit({1: other.contact})
-        other.admit({0: one.contact})
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(Sockets.connect, [one, other], [0, 1]))
+
+def link(one, other):
+    one.admit({1: other.contact})
+    other.admit({0: one.contact})
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(type(one).connect, [one, other], [0, 1]))
+
+
+@pytest.fixture(params=KINDS)
+def pair(request):
+    with closing(KINDS[request.param](10)) as one, closing(KINDS[request.param](11)) as other:
+        link(one, other)
         yield one, other
+
+
+def test_a_sender_never_waits_however_much_it_sends(pair):
+    masks = np.arange(2**21, dtype=np.uint64).reshape(-1, 2)
+    both = [Links(rank, 2, pair[rank]) for rank in (0, 1)]
+    for links in both:
+        for message in Message(masks), Message(sent=1):
+            links.send(1 - links.rank, 0, message)
+    for links in both:
+        assert np.array_equal(links.receive(0).masks, masks)
+        assert links.receive(0).sent == 1
+
+
+def test_on_one_host_a_caller_needs_the_password():
+    with closing(Loopback(10)) as one, closing(Loopback(11)) as other:
+        port = int(one.contact.url.split(":")[-1])
+        with socket.create_connection(("127.0.0.1", port), timeout=30) as outsider:
+            outsider.sendall(GREETING.pack(bytes(32), 1))
+            link(one, other)
+            assert outsider.recv(1) == b""
+        Links(1, 2, other).send(0, 3, Message(sent=2))
+        assert Links(0, 2, one).receive(3).sent == 2
 
 
 def test_channels_keep_their_own_order_for_local_and_remote_senders(pair):
@@ -36,6 +67,7 @@ def test_individuals_arrive_as_they_left(pair):
     assert came.sent == 10**10
 
 
+@pytest.mark.parametrize("pair", ["between hosts"], indirect=True)
 @pytest.mark.parametrize("knows_the_key", [False, True])
 def test_only_this_runs_neighbours_are_heard(pair, knows_the_key):
     one, other = pair

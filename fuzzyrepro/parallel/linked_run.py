@@ -12,8 +12,9 @@ from typing import Any
 
 import cloudpickle
 
-from fuzzyrepro.parallel.engines import Profile, find_engines
+from fuzzyrepro.parallel.engines import Profile, find_engines, with_own_core
 from fuzzyrepro.parallel.links import Links
+from fuzzyrepro.parallel.loopback import ADDRESS, Loopback
 from fuzzyrepro.parallel.remote import KEPT, abort_signal, drop, forget, keep, on_each, pack
 from fuzzyrepro.parallel.sockets import Contact, LinkBroken, Sockets
 
@@ -57,7 +58,8 @@ def _attempt(
 
     try:
         addresses = [link_address(profile, profiles) for profile in profiles]
-        contacts = on_all(_listen, lambda rank: (engines[rank], addresses[rank]))
+        own_cores = with_own_core(peers) == engines
+        contacts = on_all(_listen, lambda rank: (engines[rank], addresses[rank], own_cores))
         on_all(_admit, lambda rank: ({other: contacts[other] for other in neighbours[rank]},))
         on_all(_connect, lambda rank: (rank,))
         on_all(_prepare, lambda rank: (rank, len(engines), shipped))
@@ -74,7 +76,7 @@ def link_address(engine: Profile, peers: list[Profile]) -> str:
     """Loopback if all engines share a host, else the address most like another host's."""
     others = {a for peer in peers if peer.host != engine.host for a in peer.addresses}
     if not others:
-        return "127.0.0.1"
+        return ADDRESS
     # An address that other hosts have too, such as a container bridge's, cannot be a way in.
     own, foreign = engine.addresses - others, others - engine.addresses
     distances = [(int(IPv4Address(a)) ^ int(IPv4Address(b)), a) for a in own for b in foreign]
@@ -92,19 +94,20 @@ class _Part:
 
     work: Callable[[], Any]
 
-    def __init__(self, sockets: Sockets) -> None:
+    def __init__(self, sockets: Sockets | Loopback) -> None:
         self.sockets, self.close = sockets, sockets.close
         self.reserved_until = time.monotonic() + SET_UP_SECONDS
 
 
-def _listen(run: str, engine: int, address: str) -> Contact:
+def _listen(run: str, engine: int, address: str, own_core: bool = False) -> Contact:
     # Two runs that each began on some engines would wait for each other for ever.
     for other, part in list(KEPT.items()):
         if isinstance(part, _Part):
             if time.monotonic() < part.reserved_until:
                 raise _Taken
             drop(other)
-    sockets = Sockets(engine, os.environ.get("FUZZYREPRO_LINK_ADDRESS", address))
+    chosen = os.environ.get("FUZZYREPRO_LINK_ADDRESS", address)
+    sockets = Loopback(engine, own_core) if address == ADDRESS else Sockets(engine, chosen)
     keep(run, _Part(sockets))
     return sockets.contact
 

@@ -50,7 +50,7 @@ def test_postal_codes_match_as_integers_or_say_why_not():
 def test_dates_are_dates_everywhere(estimator, capsys):
     X = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=200, freq="3D")})
     model = estimator().fit(X, (X["day"] > "2020-09-15") * 1)
-    assert estimator is TakagiSugenoRegressor or "2020-09-" in str(model)
+    assert "2020-09-" in str(model)
     model.save("m.json")
     assert str(load("m.json")) == str(model)
     X.to_excel("t.xlsx", index=False)

@@ -5,67 +5,68 @@ from typing import Any
 import numpy as np
 
 from fuzzyrepro._checks import generator, one_of, whole_number
-from fuzzyrepro.learn.old_formats import OldInputs, OldRules
+from fuzzyrepro.learn.regressor.encoding import count_inputs
 from fuzzyrepro.learn.regressor.fitted import FittedRules
-from fuzzyrepro.learn.regressor.inputs import (
-    NUMBER,
-    learn_inputs,
-    list_inputs,
-    standardise,
-)
-from fuzzyrepro.learn.regressor.training import SEARCH_ROWS, learn_rules
-from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
-from fuzzyrepro.tuning.descent import one_thread, parts
+from fuzzyrepro.learn.regressor.sample import Sample, draw
+from fuzzyrepro.learn.regressor.training import Settings, learn
+from fuzzyrepro.learn.regressor.wording import Wording
+from fuzzyrepro.learn.targets import encode_weights
+from fuzzyrepro.tuning.descent import one_thread
 
 MAX_RULES = 64
 MAX_INPUTS = 2_000
-MAX_CELLS = 25_000_000  # rows times inputs or rules; a larger table is sampled
+MAX_ROWS = 100_000
+MAX_CELLS = 10_000_000  # rows times inputs
 MAX_VALUE = 1e150
 
 
 class TakagiSugenoRegressor(FittedRules):
-    """Predict a number with a few fuzzy rules, each of which has a formula of its own.
+    """Predict a number with a few fuzzy rules, each of which has a short formula.
 
-    Starting from a linear fit, it splits one rule after another for as long as cross-validation
-    on the training rows improves, and then tunes the rules. If they overshoot on the held-out
-    rows, they are drawn back towards the linear fit. A rule has at most four conditions, and a
-    weight that says how far it prevails where others fire too. ``print(model)`` gives the whole
-    model.
-
-    The linear fit stays as a default rule that always fires at 0.001, so it answers where no
-    other rule does. Predictions stay within the target's training range, widened by half its
-    length on each side. A missing number counts as the column's median. Each category, and a
-    missing value in a column that had some, is an input that is 0 or 1.
+    Each word, such as "age is low", means one trapezoid in all rules. A column has up to four
+    words, which sum to 1. Starting from a linear fit, one rule after another is split in two at
+    the border between two words, for as long as cross-validation on the training rows says that
+    it pays. So the rules' firings sum to 1 too. ``print(model)`` gives the whole model.
 
     Parameters
     ----------
     max_rules : int
-        The most rules, up to 64, besides the default rule.
+        The most rules, up to 64.
     order : {1, 0}
-        1 for linear outputs; 0 for constant ones, with the mean as the default.
+        1 for linear formulas; 0 for constants.
     tuner : {"memetic", "cacs", "sga"}
-        What tunes the grown rules. "memetic" replaces whole rules and descends, as `memetic`
-        does. The others only adjust sets and weights, and leave the outputs to least squares.
+        What adjusts the words of the grown rules, while least squares gives the formulas.
+        "memetic" lets each border jump, descends, and keeps what is clearly better.
     random_state : int, Generator, RandomState or None
         The same int gives the same model on the same machine.
+    max_conditions : int
+        The most conditions in one rule.
 
     Attributes
     ----------
-    rules_ : list of Rule
+    model_ : TakagiSugeno
+        What is printed, saved, exported and predicted with. It cannot be changed in place.
+    rules_ : tuple
         The rules, which print as sentences.
     n_rules_ : int
-    model_ : TakagiSugeno
-        The rules and then the default rule.
+    sets_ : dict
+        The trapezoid (a, b, c, d) of each word, by column.
 
     Notes
     -----
-    Tables are limited to 2,000 inputs, and values to a magnitude of 1e150. Rules are sought on
-    10,000 random rows and differ in at most 24 inputs. They are then adjusted on all the rows,
-    or on a random 25 million cells of a larger table.
+    A missing number counts as the column's median, and gets an input of its own that is 0 or 1.
+    So does each of up to 12 categories. A column with more becomes one number, by a table.
 
-    On a table of 50 to 1,000 rows and up to 100 inputs, boosted trees may clearly beat the rules
-    in that cross-validation. The trees then label 800 made-up rows, each a mix of two training
-    rows, and the rules learn from those too. The trees are no part of the model.
+    A number is held within its training range, widened by half on each side, or less if it has
+    far outliers. So is the prediction, which never takes a sign that the target did not have.
+    Up to one target in 200 is left out, with a warning, if it lies three times as far from the
+    median as all the others and no column accounts for that.
+
+    Breakpoints and coefficients are rounded in the table's units. So other units change a
+    prediction a little, typically by 1% of its error.
+
+    Tables are limited to 2,000 inputs, and values to a magnitude of 1e150. The rules differ in at
+    most 24 inputs. They are learned from at most 100,000 random rows or 10 million cells.
 
     Examples
     --------
@@ -76,52 +77,43 @@ class TakagiSugenoRegressor(FittedRules):
     """
 
     def __init__(
-        self, max_rules: int = 8, order: int = 1, tuner: str = "memetic", random_state: Any = 0
+        self,
+        max_rules: int = 16,
+        order: int = 1,
+        tuner: str = "memetic",
+        random_state: Any = 0,
+        max_conditions: int = 4,
     ) -> None:
         self.max_rules = max_rules
         self.order = order
         self.tuner = tuner
         self.random_state = random_state
+        self.max_conditions = max_conditions
 
-    def fit(self, X: Any, y: Any) -> "TakagiSugenoRegressor":
-        """Learn rules from a table `X` and a numeric target `y`."""
-        max_rules = whole_number("max_rules", self.max_rules, high=MAX_RULES)
-        order = whole_number("order", self.order, low=0, high=1)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TakagiSugenoRegressor":
+        """Learn rules from a table `X` and a numeric target `y`.
+
+        A row's `sample_weight` acts as that many copies of it.
+        """
         one_of("tuner", self.tuner, ("memetic", "cacs", "sga"))
+        settings = Settings(
+            whole_number("max_rules", self.max_rules, high=MAX_RULES),
+            whole_number("max_conditions", self.max_conditions),
+            whole_number("order", self.order, low=0, high=1),
+            self.tuner,
+        )
         rng = generator(self.random_state)
         matrix, y = self._fit_input(X, y)
         try:
-            count = self._check_sizes(y)
-        except ValueError:
+            given = Sample(matrix, y, encode_weights(sample_weight, len(y)))
+            most = min(MAX_ROWS, MAX_CELLS // self._check_sizes(y))
+            sample = draw(given, self.columns_, most, rng)
+            with one_thread():
+                encoding, fit = learn(sample, self.columns_, settings, rng)
+                self.model_ = Wording(encoding, fit, self.columns_, self.target_name_).model
+        except BaseException:
             del self.columns_  # or the estimator would pass for a fitted one
             raise
-
-        limits = np.array([y.min(), y.max()]) + np.ptp(y) * np.array([-0.5, 0.5])
-        rows = rng.permutation(len(y))[: MAX_CELLS // max(count, max_rules)]
-        matrix, y = matrix[rows], y[rows]
-        (y_mean,), (y_unit,) = standardise(y[:, None], crisp=np.array([False]))
-        with one_thread():
-            inputs = learn_inputs(self.columns_, matrix[:SEARCH_ROWS], y[:SEARCH_ROWS])
-            x, crisp = inputs.encode(matrix)[:, :-1], inputs.kinds != NUMBER
-            del matrix
-            mean, unit = standardise(x, crisp)
-            genes = learn_rules(x, y, crisp, inputs.sources, max_rules, order, self.tuner, rng)
-
-        centers, sharpness, log_weights, slopes, outputs = parts(genes)  # to the table's units
-        centers, sharpness = mean + centers * unit, sharpness / unit
-        exact = crisp & (sharpness > 0)
-        centers[exact], sharpness[exact] = centers[exact].round(), 1.0
-        slopes, outputs = slopes * (y_unit / unit), y_mean + outputs * y_unit
-        settled = inputs.settled_by(centers, exact)  # these inputs' terms join the constant
-        outputs -= np.sum(slopes * centers, axis=1, where=settled & ~exact)
-        slopes[settled] = 0
-        weights = np.array([float(f"{weight:.4g}") for weight in np.exp(log_weights)])  # as printed
-        described = OldInputs(*(part.tolist() for part in vars(inputs).values()))
-        arrays = centers, sharpness, slopes, outputs, limits, weights
-        rules = OldRules(described, *(part.tolist() for part in arrays))
-        self.model_ = TakagiSugeno.from_description(
-            rules.in_words(self.columns_, self.target_name_)
-        )
         return self
 
     def _check_sizes(self, y: np.ndarray) -> int:
@@ -130,5 +122,5 @@ class TakagiSugenoRegressor(FittedRules):
         for name, size in {**sizes, "y": np.abs(y).max()}.items():
             if size > MAX_VALUE:
                 raise ValueError(f"{name} reaches {size:g}, but the limit is {MAX_VALUE:g}")
-        count = len(list_inputs(self.columns_))
+        count = count_inputs(self.columns_)
         return whole_number("the number of inputs (numbers and categories)", count, 0, MAX_INPUTS)

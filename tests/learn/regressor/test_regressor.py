@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,11 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fuzzyrepro import TakagiSugenoRegressor, datasets, load
+from fuzzyrepro.learn.regressor import estimator as limits
 from fuzzyrepro.learn.regressor import training
+from fuzzyrepro.learn.regressor.formulas import Gram, Penalty
+from fuzzyrepro.learn.regressor.ramps import tune
+from fuzzyrepro.learn.regressor.tree import Rows, Tree
 
 OPTIONS = [{"order": o, "tuner": t} for o in (0, 1) for t in ("memetic", "cacs", "sga")]
 
@@ -45,8 +50,7 @@ def test_scikit_learn_contract(estimator, check):
 def test_learns_from_text_booleans_and_gaps(model):
     X, y = mixed_table(400, 1)
     assert rmse(y, model.predict(X)) < 0.5
-    assert 2 <= model.n_rules_ == len(model.rules_) <= 8
-    assert max(len(rule.conditions) for rule in model.rules_) <= 4
+    assert 2 <= model.n_rules_ == len(model.rules_) <= 16
 
 
 def test_concrete():
@@ -114,12 +118,12 @@ def test_units_do_not_matter(x_power, y_power, shift):
     units, y_unit = np.array([1.8 * 10.0**x_power, 2.54]), 10.0**y_power
     other = TakagiSugenoRegressor(max_rules=3).fit((X + shift) * units, (y - shift) * y_unit)
     converted = other.predict((1.2 * X + shift) * units) / y_unit + shift
-    np.testing.assert_allclose(converted, expected, atol=1e-8)
+    assert rmse(converted, expected) < 0.1 * 0.05  # they round differently; the noise is 0.05
 
 
 @pytest.mark.parametrize("options", OPTIONS)
 def test_every_option_learns_a_bend(options):
-    fitted = TakagiSugenoRegressor(max_rules=4, **options).fit(*bent(150, 0))
+    fitted = TakagiSugenoRegressor(max_rules=8, **options).fit(*bent(150, 0))
     X, y = bent(500, 1)
     assert rmse(y, fitted.predict(X)) < 0.1  # a line leaves 0.29
     assert f"order={options['order']}" in repr(fitted.model_)
@@ -159,7 +163,7 @@ def test_steps_are_fitted_nearly_as_well_as_by_a_tree():
     assert ours < 1.1 * tree
 
 
-def test_spare_rules_are_dropped_again():
+def test_many_rows_buy_no_spare_rules():
     assert TakagiSugenoRegressor().fit(*bent(4_000, 0)).n_rules_ <= 3
 
 
@@ -185,14 +189,16 @@ def test_a_mistyped_training_value_does_little_harm():
 
 
 def test_wide_and_long_tables(monkeypatch):
-    monkeypatch.setattr(training, "SEARCH_ROWS", 400)
+    monkeypatch.setattr(training, "REHEARSAL_ROWS", 400)
+    monkeypatch.setattr(limits, "MAX_ROWS", 1_000)
     fitted = TakagiSugenoRegressor(max_rules=2).fit(*bent(1_500, 0, inputs=60))
     X, y = bent(500, 1, inputs=60)
     assert rmse(y, fitted.predict(X)) < 0.1
 
 
 @pytest.mark.parametrize(
-    "options", [{"max_rules": 0}, {"max_rules": 65}, {"order": 2}, {"tuner": "adam"}]
+    "options",
+    [{"max_rules": 0}, {"max_rules": 65}, {"order": 2}, {"max_conditions": 0}, {"tuner": "adam"}],
 )
 def test_bad_settings(options):
     with pytest.raises(ValueError, match=next(iter(options))):
@@ -210,14 +216,43 @@ def test_tables_past_the_limits(X, cause):
         refused.predict(X)
 
 
-@pytest.mark.parametrize(("overshoot", "trust"), [(1.6, 0.625), (1.02, 1), (0.5, 1)])
-def test_rules_that_overshoot_are_drawn_back(overshoot, trust):
-    of_line = np.array([1.0, -2, 3])
-    assert training._trust(of_line, of_line - overshoot * of_line) == pytest.approx(trust)
+@pytest.mark.parametrize("seed", range(6))
+def test_each_word_has_one_meaning(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.gamma(2, 10.0 ** rng.integers(-2, 4, 3), (500, 3)), columns=[*"abc"])
+    a, b, c = (X / X.mean()).T.to_numpy()
+    y = np.sin(3 * a) + np.minimum(b, 1) * np.cos(2 * c) + rng.normal(0, 0.05, 500)
+    most = 1 + seed % 3
+    fitted = TakagiSugenoRegressor(max_conditions=most).fit(X, y)
+    assert max(len(rule.conditions) for rule in fitted.rules_) == most
+    np.testing.assert_allclose(fitted.model_.activations(3 * X - X.mean()).sum(axis=1), 1)
+    for name, sets in fitted.sets_.items():
+        order = ["very low", "low", "medium", "high", "very high"]
+        assert list(sets) == [word for word in order if word in sets]
+        corners = list(sets.values())
+        assert all(left[2:] == right[:2] for left, right in pairwise(corners))  # they sum to 1
+        points = [point for one in corners[1:] for point in one[:2]]
+        assert points == sorted(points)
+        assert X[name].min() <= points[0] and points[-1] <= X[name].max()
+        assert all(point == float(f"{point:.5g}") for point in points)
 
 
-def test_half_the_trust_gives_half_the_bend(monkeypatch):
-    X, y = bent(400, 0)
-    monkeypatch.setattr(training, "_rehearse", lambda *_: training._Plan(rules=2, trust=0.5))
-    halfway = (y + LinearRegression().fit(X, y).predict(X)) / 2
-    assert rmse(halfway, TakagiSugenoRegressor().fit(X, y).predict(X)) < 0.03  # the noise: 0.025
+def test_flags_have_their_own_words():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.random(600), "wet": rng.integers(0, 2, 600)})
+    X["soil"] = rng.choice(["clay", "loam", "sand", "silt"], 600)
+    slope = X["soil"].map({"clay": 5, "loam": -5, "sand": 0, "silt": 1}) * (1 + 2 * X["wet"])
+    fitted = TakagiSugenoRegressor().fit(X, slope * X["a"] + rng.normal(0, 0.1, 600))
+    assert list(fitted.sets_["wet"]) == ["0", "1"]
+    assert any("soil is not" in rule.premise for rule in fitted.rules_)
+    for rule in fitted.rules_:
+        assert not ('soil is "' in rule.premise and "soil is not" in rule.premise)
+
+
+@pytest.mark.parametrize("tuner", ["memetic", "cacs", "sga"])
+def test_each_tuner_finds_a_border_that_was_put_wrong(tuner):
+    x = np.linspace(-2, 2, 300)
+    rows = Rows(np.vstack([np.ones(300), x]), np.clip(x, 0, 1), np.ones(300))
+    tree = Tree.root(rows).with_ramp(1, -0.6, 0.7).split(0, 0, rows).with_terms([], [])
+    fit = tune(Gram(tree, rows).fit(Penalty(1e-3)), rows, tuner, np.random.default_rng(0))
+    np.testing.assert_allclose(fit.tree.ends, [[0, 1]], atol=0.06)

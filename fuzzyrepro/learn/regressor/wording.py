@@ -1,0 +1,156 @@
+"""Turn a tree into a model of words and round numbers, in the table's units."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil, floor, inf, log10
+from statistics import mode
+
+import numpy as np
+
+from fuzzyrepro.learn.columns import Column, Columns
+from fuzzyrepro.learn.regressor.encoding import Encoding, Flag, Number, Table
+from fuzzyrepro.learn.regressor.formulas import EXACT, Fit, Gram
+from fuzzyrepro.learn.regressor.tree import Tree
+from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
+from fuzzyrepro.models.words import Formula, Input, Rule
+
+_WORDS = {
+    2: ("low", "high"),
+    3: ("low", "medium", "high"),
+    4: ("very low", "low", "high", "very high"),
+}
+_DAYS = 365.2425
+_SLACK = 0.03  # the coarsest step of a formula's numbers, in units of its typical error
+
+
+def rounded(value: float, within: float, how: Callable[[float], int] = round) -> float:
+    """Round to a multiple of the largest power of ten that is at most `within`."""
+    power = floor(log10(max(within, 1e-300)) + 1e-6)
+    return float(f"{how(round(float(value) / 10.0**power, 3))}e{power}")
+
+
+def _rounded_in(column: Column, value: float, within: float, how: Callable = round) -> float:
+    if column.kind == "date":
+        return 1970 + rounded((value - 1970) * _DAYS, within * _DAYS, how) / _DAYS
+    return rounded(value, within, how)
+
+
+class Wording:
+    """Rounds the ramps, solves for the formulas again, and rounds those. The result is `model`."""
+
+    def __init__(self, encoding: Encoding, fit: Fit, columns: Columns, target: str) -> None:
+        self.encoding, self.columns, rows = encoding, columns, encoding.rows
+        self.means, self.units = np.append(0, encoding.means), np.append(1, encoding.units)
+        self.points = {j: self._breakpoints(fit.tree, j) for j in set(fit.tree.inputs.tolist())}
+        ends = fit.tree.ends.copy()
+        for j, points in self.points.items():
+            ends[fit.tree.ramps_of(j)] = (points.reshape(-1, 2) - self.means[j]) / self.units[j]
+        self.tree = tree = Gram(replace(fit.tree, ends=ends), rows).fit(fit.penalty).tree
+        error = np.sqrt(np.mean((rows.y - tree.predict(rows.x)) ** 2) + EXACT / 1e4)
+        self.slack = _SLACK * encoding.y_unit * error
+        self.inputs = {j: self._input(j) for j in range(1, len(rows.x))}
+
+        formulas, leaves = encoding.y_unit * tree.formulas(), tree.leaves()
+        formulas[0, 0] += encoding.y_mean
+        paths = [[0, *(node for node, _, _ in tree.path(leaf))] for leaf in leaves]
+        whole = np.array([formulas[path].sum(axis=0) for path in paths])
+        shared = np.array([mode(slopes) for slopes in whole.T])  # which then print only once
+        shared[0] *= shared[1:].any()
+        own = whole - shared
+        rules = [self._rule(leaf, formula) for leaf, formula in zip(leaves, own, strict=True)]
+        low, high = encoding.limits
+        within = (high - low) / 20
+        self.model = TakagiSugeno.from_rules(
+            self._in_column_order(),
+            [rule for rule in rules if rule],
+            target,
+            shared=self._formula(shared, tree.centres[0]),
+            limits=(rounded(low, within, floor), rounded(high, within, ceil))
+            if within
+            else (low, low),
+            otherwise=rounded(encoding.y_mean, self.slack),
+        )
+
+    def _column(self, j: int) -> Column:
+        return self.columns[self.encoding.inputs[j - 1].column]
+
+    def _values(self, j: int) -> np.ndarray:
+        return self.means[j] + self.units[j] * np.unique(self.encoding.rows.x[j])
+
+    def _breakpoints(self, tree: Tree, j: int) -> np.ndarray:
+        """Round the ends of an input's ramps, which stay in order and within its values."""
+        ends, column = self.means[j] + self.units[j] * tree.ends[tree.ramps_of(j)], self._column(j)
+        values, widths = self._values(j), np.diff(ends).ravel()
+        points = []
+        for (start, end), width in zip(ends, widths, strict=True):
+            within = width / (1000 if len(values) == 2 else 10)
+            low = _rounded_in(column, values[0], within, ceil)
+            high = _rounded_in(column, values[-1], within, floor)
+            points += [min(max(_rounded_in(column, p, within), low), high) for p in (start, end)]
+        for k in range(1, len(widths)):  # where two ramps now overlap, the longer gives way
+            if points[2 * k - 1] > points[2 * k]:
+                points[2 * k - 1] = points[2 * k] = points[2 * k - (widths[k] > widths[k - 1])]
+        return np.array(points)
+
+    def _input(self, j: int) -> Input:
+        item, column, sets = self.encoding.inputs[j - 1], self._column(j), {}
+        categories = column.categories or ()
+        if isinstance(item, Flag):
+            category = None if item.code is None else categories[item.code]
+            return Input.flag(column.name, category, categories)
+        if j in self.points:
+            corners = [-inf, -inf, *self.points[j].tolist(), inf, inf]
+            words = _WORDS[len(corners) // 2 - 1]
+            if isinstance(item, Number) and len(self._values(j)) == len(words) == 2:
+                words = tuple(map(column.spell, corners[2:4]))
+            sets = {word: tuple(corners[2 * i : 2 * i + 4]) for i, word in enumerate(words)}
+        if isinstance(item, Table):
+            effects = [rounded(effect, self.slack) for effect in item.effects]
+            return Input(
+                column.name, sets, table=dict(zip(categories, effects, strict=False)), fill=0
+            )
+        within = (item.high - item.low) / 20
+        low = _rounded_in(column, item.low, within, floor)
+        high = _rounded_in(column, item.high, within, ceil)
+        fill = _rounded_in(column, item.fill, self.units[j] / 30)
+        span, dates = (column.low, column.high), column.kind == "date"
+        return Input(column.name, sets, span, (low, high), fill, dates=dates)
+
+    def _in_column_order(self) -> list[Input]:
+        """List an input for every column, used or not, and then the flags that the rules use."""
+        used = {*self.tree.inputs, *self.tree.terms[:, 1]}
+        made = {item.name: item for j, item in self.inputs.items() if j in used}
+        unused = (Input(c.name, table=dict.fromkeys(c.categories or (), 0)) for c in self.columns)
+        return list(({item.name: item for item in unused} | made).values())
+
+    def _formula(self, formula: np.ndarray, centre: np.ndarray) -> Formula:
+        """Round the slopes. The constant makes up for that at the centre of the rule."""
+        constant, slopes = formula[0] + formula @ centre, {}
+        for j in np.flatnonzero(formula[1:]) + 1:
+            if slope := rounded(formula[j] / self.units[j], self.slack / self.units[j]):
+                slopes[self.inputs[j].name] = slope
+                constant -= slope * (self.means[j] + self.units[j] * centre[j])
+        return Formula(rounded(constant, self.slack), slopes)
+
+    def _rule(self, leaf: int, formula: np.ndarray) -> Rule | None:
+        """Each ramp on the way to a leaf rules out the words on one side. None may be left."""
+        tree, items = self.tree, self.encoding.inputs
+        words: dict[int, list[str]] = {}
+        for _, k, above in tree.path(leaf):
+            j = int(tree.inputs[k])
+            every, cut = list(self.inputs[j].sets), 1 + tree.ramps_of(j).tolist().index(k)
+            side = every[cut:] if above else every[:cut]
+            words[j] = [word for word in words.get(j, every) if word in side]
+        if not all(words.values()):
+            return None
+        flags = {j: i.column for j, i in enumerate(items, 1) if isinstance(i, Flag)}
+        true = {flags[j]: j for j in words if j in flags and not words[j][0].startswith("not ")}
+        settled = [j for j, column in flags.items() if j in words or column in true]
+        formula[0] += formula[settled] @ tree.centres[leaf, settled]
+        formula[settled] = 0
+        conditions = {
+            self.inputs[j].name: (run[0], run[-1])
+            for j, run in words.items()
+            if j not in flags or true.get(flags[j], j) == j  # "is clay" implies "is not loam"
+        }
+        return Rule(conditions, self._formula(formula, tree.centres[leaf]))

@@ -119,7 +119,7 @@ class Encoding:
         self.limits = _limits(y)
         y, x = _on_grid((y - self.y_mean) / self.y_unit), self._values(matrix)
         self._choose_units(x, weights)
-        if tabled := {j: len(c.categories) for j, c in enumerate(columns) if _has_table(c)}:
+        if tabled := {j: len(c.categories or ()) for j, c in enumerate(columns) if _has_table(c)}:
             x = np.vstack([x, self._add_tables(tabled, matrix, Rows(self._scaled(x), y, weights))])
             self._choose_units(x, weights)
         self.rows = Rows(self._scaled(x), y, weights)

@@ -103,7 +103,7 @@ class Gram:
         table[start:, :start] = swept.T
         outside = np.where(np.arange(size) < start, -1, 1)  # the sign of a term's pivot
         for _ in range(4 * size):
-            noise = max(table[-1, -1], EXACT) / max(self.rows - np.sum(outside < 0) - 1, 1)
+            noise = max(table[-1, -1], EXACT) / max(self.rows - int(np.sum(outside < 0)) - 1, 1)
             profit = table[-1, :-1] ** 2 / table.diagonal()[:-1] / noise - outside * prices
             profit[prices == 0] = 0  # constants stay
             j = np.argmax(profit > profit.max() - 1e-4)  # the first of equals, in any units

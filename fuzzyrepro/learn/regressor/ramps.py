@@ -1,6 +1,7 @@
 """Tune the ends of the ramps. Wherever they stand, least squares gives the formulas."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -69,6 +70,6 @@ def tune(fit: Fit, rows: Rows, tuner: str, rng: np.random.Generator) -> Fit:
             fit = trial if trial.cost < fit.cost - _JUMP_PRICE else fit
         return fit
     bounds = np.column_stack([start - reach, start + reach])
-    options = {"max_evals": _EVALUATIONS, "seed": rng, "x0": start}
-    search, size = (cacs, 10) if tuner == "cacs" else (sga, 30)
-    return fit_at(search(lambda ends: fit_at(ends).cost, bounds, size, **options).x)
+    search = cacs if tuner == "cacs" else partial(sga, population=30)
+    best = search(lambda x: fit_at(x).cost, bounds, max_evals=_EVALUATIONS, seed=rng, x0=start)
+    return fit_at(best.x)

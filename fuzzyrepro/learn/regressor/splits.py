@@ -74,8 +74,8 @@ class Splits:
         x = self.rows.x[self.active]
         self.x = order * x.T.copy()
         knots = np.sort(x)[:, np.round(_QUANTILES * (x.shape[1] - 1)).astype(int)]
-        knots = dict(zip(self.active.tolist(), knots.tolist(), strict=True))
-        trials = {(j, at[a], at[b]) for j, at in knots.items() for a, b in _SPANS if at[a] < at[b]}
+        each = zip(self.active.tolist(), knots.tolist(), strict=True)
+        trials = {(j, at[a], at[b]) for j, at in each for a, b in _SPANS if at[a] < at[b]}
         table = np.array(sorted(trials)).reshape(-1, 3)
         self.inputs, self.ends = table[:, 0].astype(int), table[:, 1:]
         self.ramps = ramp(self.rows.x[self.inputs].T, *self.ends.T)

@@ -135,7 +135,7 @@ class Tree:
     def with_terms(self, nodes: list[int], inputs: np.ndarray) -> "Tree":
         """Append the constants that nodes lack, and then the slopes that `nodes` lack."""
         wanted = np.zeros(self.centres.shape, bool)
-        wanted[np.ix_(nodes, inputs)] = wanted[:, 0] = True
+        wanted[np.array(nodes, int)[:, None], inputs] = wanted[:, 0] = True
         wanted[tuple(self.terms.T)] = False
         return replace(self, terms=np.vstack([self.terms, np.argwhere(wanted.T)[:, ::-1]]))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import ceil, floor, inf, log10
 from statistics import mode
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fuzzyrepro.learn.regressor.encoding import Encoding, Flag, Number, Table
 from fuzzyrepro.learn.regressor.formulas import EXACT, Fit, Gram
 from fuzzyrepro.learn.regressor.tree import Tree
 from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
-from fuzzyrepro.models.words import Formula, Input, Rule
+from fuzzyrepro.models.words import Formula, Input, Rule, Words
 
 _WORDS = {
     2: ("low", "high"),
@@ -93,7 +94,8 @@ class Wording:
         return np.array(points)
 
     def _input(self, j: int) -> Input:
-        item, column, sets = self.encoding.inputs[j - 1], self._column(j), {}
+        item, column = self.encoding.inputs[j - 1], self._column(j)
+        sets: dict[str, Any] = {}
         categories = column.categories or ()
         if isinstance(item, Flag):
             category = None if item.code is None else categories[item.code]
@@ -126,7 +128,7 @@ class Wording:
     def _formula(self, formula: np.ndarray, centre: np.ndarray) -> Formula:
         """Round the slopes. The constant makes up for that at the centre of the rule."""
         constant, slopes = formula[0] + formula @ centre, {}
-        for j in np.flatnonzero(formula[1:]) + 1:
+        for j in (np.flatnonzero(formula[1:]) + 1).tolist():
             if slope := rounded(formula[j] / self.units[j], self.slack / self.units[j]):
                 slopes[self.inputs[j].name] = slope
                 constant -= slope * (self.means[j] + self.units[j] * centre[j])
@@ -148,7 +150,7 @@ class Wording:
         settled = [j for j, column in flags.items() if j in words or column in true]
         formula[0] += formula[settled] @ tree.centres[leaf, settled]
         formula[settled] = 0
-        conditions = {
+        conditions: dict[str, Words] = {
             self.inputs[j].name: (run[0], run[-1])
             for j, run in words.items()
             if j not in flags or true.get(flags[j], j) == j  # "is clay" implies "is not loam"

@@ -253,6 +253,6 @@ def test_flags_have_their_own_words():
 def test_each_tuner_finds_a_border_that_was_put_wrong(tuner):
     x = np.linspace(-2, 2, 300)
     rows = Rows(np.vstack([np.ones(300), x]), np.clip(x, 0, 1), np.ones(300))
-    tree = Tree.root(rows).with_ramp(1, -0.6, 0.7).split(0, 0, rows).with_terms([], [])
+    tree = Tree.root(rows).with_ramp(1, -0.6, 0.7).split(0, 0, rows).with_terms([], np.arange(0))
     fit = tune(Gram(tree, rows).fit(Penalty(1e-3)), rows, tuner, np.random.default_rng(0))
     np.testing.assert_allclose(fit.tree.ends, [[0, 1]], atol=0.06)

@@ -51,6 +51,19 @@ def activate(columns: np.ndarray, centers: np.ndarray, widths: np.ndarray, mu: n
                 mu[p] *= membership(columns[j, p], a, b)
 
 
+@jit(forceinline=True)
+def conclude(
+    columns: np.ndarray, centers: np.ndarray, w: float, slopes: np.ndarray, output: np.ndarray
+) -> None:
+    """Fill `output` with what one rule gives: its w, for in the paper it has no slopes."""
+    for p in range(len(output)):
+        output[p] = w
+    for j in range(len(slopes)):
+        slope, center = slopes[j], centers[j]
+        for p in range(len(output) if slope else 0):
+            output[p] += slope * (columns[j, p] - center)
+
+
 @jit
 def center_of_gravity(weighted: float, fired: float, otherwise: float) -> float:
     """Eq. 3's quotient of the summed mu * w and the summed mu, or `otherwise` if no rule fires."""
@@ -73,12 +86,7 @@ def infer(
     y, total = np.zeros(rows), np.zeros(rows)
     for i in range(len(w)):
         activate(columns, a[i], b[i], mu)
-        for p in range(rows):
-            output[p] = w[i]
-        for j in range(slopes.shape[1]):  # no slopes in the paper's zero-order rules
-            slope, center = slopes[i, j], a[i, j]
-            for p in range(rows if slope else 0):
-                output[p] += slope * (columns[j, p] - center)
+        conclude(columns, a[i], w[i], slopes[i], output)
         weight = weights[i]  # 1 in the paper
         for p in range(rows):
             y[p] += weight * mu[p] * output[p]

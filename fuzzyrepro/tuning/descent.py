@@ -1,8 +1,8 @@
 """Levenberg-Marquardt descent on the error of a Takagi-Sugeno rule base.
 
 The rule base is held as `genes`, one row per rule: its centres a, the sharpness s = 2/b of its
-triangles, the logarithm of its weight, its slopes, and last its output w. Eq. 1 then reads
-g = 1 - s|x - a|, and s = 0 is a rule that does not look at that input.
+triangles, its slopes, and last its output w. Eq. 1 then reads g = 1 - s|x - a|, which is linear
+in s.
 """
 
 from contextlib import AbstractContextManager
@@ -14,6 +14,7 @@ from scipy.linalg.lapack import dposv
 from threadpoolctl import ThreadpoolController
 
 from fuzzyrepro._jit import jit
+from fuzzyrepro.models.takagi_sugeno import activate, center_of_gravity, conclude, membership
 
 _BLOCK = 512  # samples whose derivatives are held at once
 _thread_pools = cache(ThreadpoolController)
@@ -24,80 +25,39 @@ def one_thread() -> AbstractContextManager:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-class Parts(NamedTuple):
-    """Views of the genes of one rule or of several."""
-
-    centers: np.ndarray
-    sharpness: np.ndarray
-    log_weights: np.ndarray
-    slopes: np.ndarray
-    outputs: np.ndarray
-
-
-def parts(genes: np.ndarray) -> Parts:
-    """Name the genes along the last axis."""
-    m = genes.shape[-1] // 3
-    premise = genes[..., :m], genes[..., m : 2 * m], genes[..., 2 * m]
-    return Parts(*premise, genes[..., 2 * m + 1 : -1], genes[..., -1])
-
-
-def blank_genes(rules: int, inputs: int) -> np.ndarray:
-    """Return rules of weight 1 that always fire and give 0."""
-    return np.zeros((rules, 3 * inputs + 2))
-
-
 class Fit(NamedTuple):
     """A rule base, and what it does on each sample."""
 
     genes: np.ndarray
     shares: np.ndarray  # (rules, samples): each rule's part of the total activation
     gaps: np.ndarray  # (rules, samples): each rule's output minus the rule base's
-    scales: np.ndarray  # 1 over the total activation, or 0 where no rule fires
     residuals: np.ndarray  # the target minus the rule base's output
     error: float  # E, eq. 4
 
 
 @jit
-def _fire(
-    x: np.ndarray,
-    y: np.ndarray,
-    genes: np.ndarray,
-    floor: float,
-    shares: np.ndarray,
-    gaps: np.ndarray,
-    total: np.ndarray,
-    residuals: np.ndarray,
-) -> None:
-    """Eqs. 1-3, keeping the terms that the derivatives need. `x` has one row per input."""
+def _fire(x: np.ndarray, genes: np.ndarray, shares: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Return the output y, and keep what its derivatives need. `x` has a row per input."""
     m, n = x.shape
-    mean = np.empty(n)
-    for p in range(n):
-        total[p], mean[p] = floor, 0.0
+    y, total, widths = np.zeros(n), np.zeros(n), np.empty(m)
     for i in range(len(genes)):
-        mu, output, weight, w = shares[i], gaps[i], np.exp(genes[i, 2 * m]), genes[i, -1]
-        for p in range(n):
-            mu[p], output[p] = weight, w
+        mu, output = shares[i], gaps[i]
         for j in range(m):
-            column, a, s, slope = x[j], genes[i, j], genes[i, m + j], genes[i, 2 * m + 1 + j]
-            if s != 0.0:
-                for p in range(n):
-                    g = 1.0 - s * abs(column[p] - a)
-                    mu[p] *= g if g > 0.0 else 0.0
-            if slope != 0.0:
-                for p in range(n):
-                    output[p] += slope * (column[p] - a)
+            widths[j] = 2.0 / genes[i, m + j]
+        activate(x, genes[i, :m], widths, mu)
+        conclude(x, genes[i, :m], genes[i, -1], genes[i, 2 * m : -1], output)
         for p in range(n):
+            y[p] += mu[p] * output[p]
             total[p] += mu[p]
-            mean[p] += mu[p] * output[p]
     for p in range(n):
-        total[p] = 1.0 / total[p] if total[p] > 0.0 else 0.0
-        mean[p] *= total[p]
-        residuals[p] = y[p] - mean[p]
+        y[p] = center_of_gravity(y[p], total[p], 0.0)
+        total[p] = center_of_gravity(1.0, total[p], 0.0)  # what a unit of activation is worth
     for i in range(len(genes)):
         mu, output = shares[i], gaps[i]
         for p in range(n):
             mu[p] *= total[p]
-            output[p] -= mean[p]
+            output[p] -= y[p]
+    return y
 
 
 @jit
@@ -113,27 +73,23 @@ def _differentiate(
     """Fill in the derivative of eq. 3 by each moving gene, for the samples from `start` on."""
     m, n = len(x), jacobian.shape[1]
     for k in range(len(moving)):
-        i, gene = divmod(moving[k], 3 * m + 2)
-        j = (gene - (gene > 2 * m)) % m
-        a, s, slope = genes[i, j], genes[i, m + j], genes[i, 2 * m + 1 + j]
+        i, gene = divmod(moving[k], 3 * m + 1)
+        j = gene % m
+        a, s, slope = genes[i, j], genes[i, m + j], genes[i, 2 * m + j]
         row, column, share, gap = jacobian[k], x[j][start:], shares[i][start:], gaps[i][start:]
-        if gene == 3 * m + 1:
+        if gene == 3 * m:  # w
             for p in range(n):
                 row[p] = share[p]
-        elif gene > 2 * m:
+        elif gene >= 2 * m:  # a slope
             for p in range(n):
                 row[p] = share[p] * (column[p] - a)
-        elif gene == 2 * m:
+        elif gene >= m:  # s. A set acts through its membership g: dy/dg = share * gap / g
             for p in range(n):
-                row[p] = share[p] * gap[p]
-        elif gene >= m:  # a set acts through its membership g: dy/dg = share * gap / g
+                g = membership(column[p], a, 2.0 / s)
+                row[p] = -share[p] * gap[p] * abs(column[p] - a) / g if g > 0.0 else 0.0
+        else:  # a
             for p in range(n):
-                distance = abs(column[p] - a)
-                g = 1.0 - s * distance
-                row[p] = -share[p] * gap[p] * distance / g if g > 0.0 else 0.0
-        else:
-            for p in range(n):
-                g = 1.0 - s * abs(column[p] - a)
+                g = membership(column[p], a, 2.0 / s)
                 rise = s if column[p] > a else -s
                 row[p] = share[p] * (gap[p] * rise / g - slope) if g > 0.0 else 0.0
 
@@ -156,12 +112,10 @@ def _damp(
 class Descent:
     """Evaluates and improves rule bases on fixed samples, and counts what that takes.
 
-    `x` has shape (samples, inputs). Inputs and targets should be of order 1. A positive `floor`
-    adds a rule that always fires this much and gives 0, which makes E continuous.
+    `x` has shape (samples, inputs). Inputs and targets should be of order 1.
     """
 
-    def __init__(self, x: np.ndarray, y: np.ndarray, floor: float = 0.0) -> None:
-        self.floor = floor
+    def __init__(self, x: np.ndarray, y: np.ndarray) -> None:
         self.columns, self.y = np.array(x.T, float, order="C"), np.array(y, float)
         self.evaluations = 0  # of E or of all its derivatives
         self.jacobians = 0
@@ -171,9 +125,8 @@ class Descent:
         self.evaluations += 1
         shape = len(genes), len(self.y)
         shares, gaps = np.empty(shape), np.empty(shape)
-        scales, residuals = np.empty(len(self.y)), np.empty(len(self.y))
-        _fire(self.columns, self.y, genes, self.floor, shares, gaps, scales, residuals)
-        return Fit(genes, shares, gaps, scales, residuals, 0.5 * float(residuals @ residuals))
+        residuals = self.y - _fire(self.columns, genes, shares, gaps)
+        return Fit(genes, shares, gaps, residuals, 0.5 * float(residuals @ residuals))
 
     def linearise(self, fit: Fit, moving: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return J'J and J'r for the Jacobian J in the genes at the flat positions `moving`."""
@@ -189,37 +142,20 @@ class Descent:
         return curvature, downhill
 
     def improve(
-        self,
-        genes: np.ndarray,
-        low: np.ndarray,
-        high: np.ndarray,
-        max_evals: int,
-        tolerance: float,
-        penalty: np.ndarray | None = None,
-    ) -> tuple[Fit, float]:
-        """Walk downhill within the bounds; return the rule base reached and its cost.
+        self, genes: np.ndarray, low: np.ndarray, high: np.ndarray, max_evals: int, tolerance: float
+    ) -> Fit:
+        """Walk downhill within the bounds, and return the rule base reached.
 
-        The cost is E, plus ``v @ penalty @ v / 2`` in the genes v that the bounds leave free.
-        The walk ends when three steps in a row each gain less than `tolerance` of the cost.
+        The walk ends when three steps in a row each gain less than `tolerance` of E.
         """
         last_eval = self.evaluations + max_evals
         fit = self.fit(genes.clip(low, high))
         moving = np.flatnonzero(low < high)
         low, high = low.take(moving), high.take(moving)
-
-        def cost_of(fit: Fit) -> float:
-            if penalty is None:
-                return fit.error
-            free = fit.genes.take(moving)
-            return fit.error + 0.5 * float(free @ penalty @ free)
-
-        cost, damping, slow_steps = cost_of(fit), 0.01, 0
+        damping, slow_steps = 0.01, 0
         while len(moving) and slow_steps < 3 and self.evaluations + 2 <= last_eval:
             curvature, downhill = self.linearise(fit, moving)
             now = fit.genes.take(moving)
-            if penalty is not None:
-                curvature += penalty
-                downhill -= penalty @ now
             held = now == np.where(downhill > 0, high, low)  # pressing against a bound
             while True:
                 matrix, right = _damp(curvature, downhill, held, damping)
@@ -227,12 +163,11 @@ class Descent:
                 if not failed:
                     genes = fit.genes.copy()
                     genes.put(moving, np.minimum(np.maximum(now + step, low), high))
-                    trial = self.fit(genes)
-                    if (trial_cost := cost_of(trial)) < cost:
+                    if (trial := self.fit(genes)).error < fit.error:
                         break
                 damping *= 5  # a shorter step, closer to the gradient's direction
                 if damping > 1e4 or self.evaluations >= last_eval:
-                    return fit, cost
-            slow_steps = slow_steps + 1 if trial_cost > (1 - tolerance) * cost else 0
-            fit, cost, damping = trial, trial_cost, max(damping / 3, 1e-9)
-        return fit, cost
+                    return fit
+            slow_steps = slow_steps + 1 if trial.error > (1 - tolerance) * fit.error else 0
+            fit, damping = trial, max(damping / 3, 1e-9)
+        return fit

@@ -9,7 +9,7 @@ from fuzzyrepro._checks import Seed, generator, whole_number
 from fuzzyrepro.result import Result
 from fuzzyrepro.tuning.box_search import read_bounds, read_start
 from fuzzyrepro.tuning.budget import report, unwrap
-from fuzzyrepro.tuning.descent import Descent, Fit, one_thread, parts
+from fuzzyrepro.tuning.descent import Descent, Fit, one_thread
 from fuzzyrepro.tuning.problem import TuningProblem
 
 MAX_PARAMETERS = 5_000
@@ -17,21 +17,21 @@ MAX_ACTIVATIONS = 50_000_000
 
 
 def evolve(
-    parent: tuple[Fit, float],
+    parent: Fit,
     mutate: Callable[[Fit], np.ndarray],
-    descend: Callable[[np.ndarray], tuple[Fit, float]],
+    descend: Callable[[np.ndarray], Fit],
     slack: float,
-) -> Iterator[tuple[Fit, float]]:
-    """Yield the parent and then one child after another, each with its cost.
+) -> Iterator[Fit]:
+    """Yield the parent and then one child after another.
 
-    A child replaces its parent unless it costs over `slack` times the lowest cost so far.
+    A child replaces its parent unless its E is over `slack` times the lowest so far.
     """
     yield parent
-    lowest = parent[1]
+    lowest = parent.error
     while True:
-        child = descend(mutate(parent[0]))
-        if child[1] < slack * lowest:
-            parent, lowest = child, min(lowest, child[1])
+        child = descend(mutate(parent))
+        if child.error < slack * lowest:
+            parent, lowest = child, min(lowest, child.error)
         yield child
 
 
@@ -45,10 +45,10 @@ def dispensable_rule(descent: Descent, fit: Fit, rng: np.random.Generator) -> in
     return int(ranking[(rng.geometric(4 / (len(ranking) + 4)) - 1) % len(ranking)])
 
 
-def misfit_samples(residuals: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Draw samples, each as likely as its squared residual."""
-    misfit = np.cumsum(residuals**2)
-    return np.searchsorted(misfit, rng.random(count) * misfit[-1])
+def misfit_sample(fit: Fit, rng: np.random.Generator) -> int:
+    """Draw a sample, each as likely as its squared residual."""
+    misfit = np.cumsum(fit.residuals**2)
+    return int(np.searchsorted(misfit, rng.random() * misfit[-1]))
 
 
 def _rule_at(descent: Descent, sample: int, rng: np.random.Generator, rules: int) -> np.ndarray:
@@ -57,7 +57,7 @@ def _rule_at(descent: Descent, sample: int, rng: np.random.Generator, rules: int
     m = len(center)
     spacing = m * rules ** (-1 / m)  # about the width at which the rules cover the space
     widths = spacing * np.exp(rng.uniform(-1, 2, m))
-    return np.concatenate([center, 2 / widths, np.zeros(1 + m), [descent.y[sample]]])
+    return np.concatenate([center, 2 / widths, np.zeros(m), [descent.y[sample]]])
 
 
 class _Coding:
@@ -68,7 +68,7 @@ class _Coding:
         x_span, y_span = np.ptp(cost.x, axis=0), np.ptp(cost.y) or 1.0
         x_span[x_span == 0] = 1.0
         self.descent = Descent(cost.x / x_span, cost.y / y_span)
-        self.units = np.concatenate([x_span, 1 / x_span, [1], y_span / x_span, [y_span]])
+        self.units = np.concatenate([x_span, 1 / x_span, y_span / x_span, [y_span]])
 
     def with_positive_widths(self, params: np.ndarray) -> np.ndarray:
         """Raise widths of 0, which bounds may allow but no triangle has, to next to nothing."""
@@ -80,11 +80,13 @@ class _Coding:
     def genes(self, params: np.ndarray) -> np.ndarray:
         model = self.cost.model(params)
         slopes = np.zeros_like(model.centers) if model.slopes is None else model.slopes
-        premises = model.centers, 2 / model.widths, np.log(model.weights)
-        return np.column_stack([*premises, slopes, model.outputs]) / self.units
+        return (
+            np.column_stack([model.centers, 2 / model.widths, slopes, model.outputs]) / self.units
+        )
 
     def params(self, genes: np.ndarray) -> np.ndarray:
-        centers, sharpness, _, slopes, outputs = parts(genes * self.units)
+        cuts = self.cost.inputs * np.arange(1, 4)
+        centers, sharpness, slopes, outputs = np.hsplit(genes * self.units, cuts)
         in_order = [centers, 2 / sharpness, outputs, slopes][: 3 + self.cost.order]
         return np.concatenate([part.ravel() for part in in_order])
 
@@ -158,12 +160,12 @@ def _run(
     low, high = np.sort([coding.genes(lowest), coding.genes(highest)], axis=0)
 
     def mutate(fit: Fit) -> np.ndarray:
-        (sample,) = misfit_samples(fit.residuals, 1, rng)
+        sample = misfit_sample(fit, rng)
         genes = fit.genes.copy()
         genes[dispensable_rule(descent, fit, rng)] = _rule_at(descent, sample, rng, cost.rules)
         return genes
 
-    def descend(genes: np.ndarray) -> tuple[Fit, float]:
+    def descend(genes: np.ndarray) -> Fit:
         budget = min(60, max_evals - descent.evaluations - 1)  # one is kept to score the child
         return descent.improve(genes, low, high, budget, tolerance=0.02)
 
@@ -176,8 +178,8 @@ def _run(
         descent.evaluations += 1
         first = descend(coding.genes(start))
     history: list[tuple[int, float, float]] = []
-    for fit, scaled_error in evolve(first, mutate, descend, slack=1.3):
-        error = scaled_error * coding.units[-1] ** 2
+    for fit in evolve(first, mutate, descend, slack=1.3):
+        error = fit.error * coding.units[-1] ** 2
         if x is None or error < best:  # score it in the problem's own units and arithmetic
             params = coding.params(fit.genes).clip(lowest, highest)
             error = cost(params)
@@ -185,7 +187,7 @@ def _run(
             if x is None or error < best:
                 x, best = params, error
         history.append((descent.evaluations, best, error))
-        if scaled_error < 1e-24 or descent.evaluations + cost.rules + 2 > max_evals:
+        if fit.error < 1e-24 or descent.evaluations + cost.rules + 2 > max_evals:
             break
     columns = dict(
         zip(("evals", "best", "mean"), map(np.array, zip(*history, strict=True)), strict=True)

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzzyrepro import TakagiSugeno
-from fuzzyrepro.tuning.descent import Descent, parts
+from fuzzyrepro.tuning.descent import Descent
 
 
 def random_case(seed, rows=30, rules=3, inputs=2):
     rng = np.random.default_rng(seed)
-    genes = rng.random((rules, 3 * inputs + 2))
-    parts(genes).sharpness[:] *= 3
+    genes = rng.random((rules, 3 * inputs + 1))
+    genes[:, inputs : 2 * inputs] *= 3
     return rng.random((rows, inputs)), rng.random(rows), genes
 
 
@@ -18,15 +18,15 @@ def random_case(seed, rows=30, rules=3, inputs=2):
 @given(st.integers(0, 999), st.integers(1, 6), st.integers(1, 4))
 def test_error_is_that_of_the_model(seed, rules, inputs):
     x, y, genes = random_case(seed, rules=rules, inputs=inputs)
-    centers, sharpness, log_weights, slopes, outputs = parts(genes)
-    model = TakagiSugeno(centers, 2 / sharpness, outputs, slopes, np.exp(log_weights))
+    centers, sharpness, slopes = np.hsplit(genes[:, :-1], 3)
+    model = TakagiSugeno(centers, 2 / sharpness, genes[:, -1], slopes)
     assert Descent(x, y).fit(genes).error == pytest.approx(model.error(x, y))
 
 
-@pytest.mark.parametrize(("rows", "floor"), [(30, 0.0), (30, 0.01), (700, 0.01)])
-def test_derivatives_match_finite_differences(rows, floor):
+@pytest.mark.parametrize("rows", [30, 700])
+def test_derivatives_match_finite_differences(rows):
     x, y, genes = random_case(1, rows)
-    descent = Descent(x, y, floor)
+    descent = Descent(x, y)
     fit = descent.fit(genes)
     steps = 1e-8 * np.eye(genes.size).reshape(-1, *genes.shape)
     jacobian = np.array([fit.residuals - descent.fit(genes + s).residuals for s in steps]) / 1e-8
@@ -35,17 +35,16 @@ def test_derivatives_match_finite_differences(rows, floor):
     np.testing.assert_allclose(downhill, jacobian @ fit.residuals, rtol=1e-3, atol=1e-4)
 
 
-def test_one_flat_rule_with_a_penalty_is_ridge_regression():
+def test_one_wide_rule_is_linear_regression():
     x, y, _ = random_case(2)
-    reach = np.array([[0, 0, 0, 0, 0, 9, 9, 9.0]])
-    fit, _ = Descent(x, y).improve(0 * reach, -reach, reach, 100, 1e-12, 2 * np.eye(3))
-    terms = np.column_stack([x, np.ones(len(x))])
-    expected = np.linalg.solve(terms.T @ terms + 2 * np.eye(3), terms.T @ y)
-    np.testing.assert_allclose(fit.genes[0, 5:], expected, atol=1e-6)
+    rule, reach = np.array([[[0, 0, 0.1, 0.1, 0, 0, 0]], [[0, 0, 0, 0, 9, 9, 9]]])
+    fit = Descent(x, y).improve(rule, rule - reach, rule + reach, 100, 1e-12)
+    expected = np.linalg.lstsq(np.column_stack([x, np.ones(len(x))]), y)[0]
+    np.testing.assert_allclose(fit.genes[0, 4:], expected, atol=1e-6)
 
 
 def test_a_gene_at_its_bound_leaves_the_others_free():
     x = np.linspace(0, 1, 11)[:, None]
-    reach = np.array([[0, 0, 0, 1, 9.0]])  # the slope would like to be 3
-    fit, _ = Descent(x, 3 * x[:, 0]).improve(0 * reach, -reach, reach, 100, 1e-12)
-    np.testing.assert_allclose(fit.genes, [[0, 0, 0, 1, 1]], atol=1e-6)
+    rule, reach = np.array([[[0, 0.1, 0, 0]], [[0, 0, 1, 9]]])  # the slope would like to be 3
+    fit = Descent(x, 3 * x[:, 0]).improve(rule, rule - reach, rule + reach, 100, 1e-12)
+    np.testing.assert_allclose(fit.genes, [[0, 0.1, 1, 1]], atol=1e-6)

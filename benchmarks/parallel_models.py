@@ -7,8 +7,8 @@ from heat_run import against_first_release
 
 from fuzzyrepro import cluster, master_slave, pollination
 from fuzzyrepro_book.second_paper import problems
-from fuzzyrepro_book.second_paper.efficiency import efficiency, seconds_per_evaluation
-from fuzzyrepro_book.second_paper.timed_fitness import Slowed, Waiting
+from fuzzyrepro_book.second_paper.efficiency import Point, Stopwatch
+from fuzzyrepro_book.second_paper.timed_fitness import Timed, Workload
 
 REPEATS = 3
 
@@ -16,8 +16,8 @@ report = Report(
     "Parallel efficiency",
     f"""Eqs. 1 and 2 of the second paper, against master-slave in one process; medians of {REPEATS}
     pairs of runs. On real cores the time is that of the whole call, with sending the data and
-    opening the links. Emulated engines and their messages are real, their evaluations wait in
-    place of computing, and their time runs from the first evaluation to the last. A HEAT run is
+    opening the links. Emulated engines and their messages are real, and their CPU time is replayed
+    with the measured evaluation times, as in the efficiency chapter. A HEAT run is
     timed in CPU seconds, warm, over 30 seeds, in turns with version 0.1.0 from the git history.""",
     ["ipyparallel", "pyzmq"],
 )
@@ -46,7 +46,7 @@ for name in now:
 
 pool = problems.sat(seed=0)
 full = pool.fitness(incremental=False)
-once = seconds_per_evaluation(full)
+work = Workload.of(full, seed=0)
 with cluster(engines=2) as client:
     for what, model, fitness, budget, settings, target in [
         (
@@ -76,7 +76,7 @@ with cluster(engines=2) as client:
         (
             "Master-slave, a fitness that computes for 10 ms",
             master_slave,
-            Slowed(full, round(0.01 / once)),
+            Timed(full.bits, work, 0.01),
             512,
             {},
             0.9,
@@ -85,14 +85,10 @@ with cluster(engines=2) as client:
         ratio, note = whole_call(model, fitness, budget, client, **settings)
         report.add(f"{what}: efficiency on 2 real cores", ratio, "", at_least=target, note=note)
 
-steady = Waiting(full.bits, 0.01, jitter=0)
-serial = master_slave(steady, max_evals=192, seed=0)
 with cluster(engines=16) as client:
-    runs = [
-        pollination(steady, subpopulations=16, max_evals=64 * 76, seed=seed, client=client)
-        for seed in range(REPEATS)
-    ]
-loss = 100 * (1 - statistics.median(efficiency(serial, run) for run in runs))
+    point = Point("SAT", ms=10, engines=16, model="pollination", emulated=True)
+    runs = Stopwatch({"SAT": work}, client, seconds=0.1).measure({point: REPEATS}, seed=0)
+loss = 100 * (1 - runs["efficiency"].median())
 what = "Pollination on 16 engines, emulated 10 ms fitness: lost to communication"
-report.add(what, loss, "%", at_most=5, note="every evaluation waits equally long")
+report.add(what, loss, "%", at_most=5, note="evaluation times vary as the real ones do")
 report.save()

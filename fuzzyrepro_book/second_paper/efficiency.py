@@ -1,105 +1,133 @@
 """Timing runs: the efficiency of each model by eqs. 1 and 2."""
 
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fuzzyrepro.parallel.engines import find_engines, with_own_core
-from fuzzyrepro.result import Result
-from fuzzyrepro.selection.master_slave import master_slave
-from fuzzyrepro.selection.neighborhood import neighborhood
-from fuzzyrepro.selection.pollination import pollination
-from fuzzyrepro_book.second_paper.runs import Model
-from fuzzyrepro_book.second_paper.timed_fitness import Slowed, Waiting
+from fuzzyrepro.parallel.remote import on_each, pack
+from fuzzyrepro_book.second_paper.emulation import replay
+from fuzzyrepro_book.second_paper.settings import GRID, SERIAL, Setting
+from fuzzyrepro_book.second_paper.timed_fitness import Timed, Workload, clocks
 
-POPULATION = 64
-KINDS = ("master-slave", "pollination", "asynchronous pollination", "neighbourhood")
-
-
-def efficiency(serial: Result, parallel: Result) -> float:
-    """How much of its engines' time a parallel run turned into evaluations."""
-    time_serial, time_parallel = serial.details["seconds"], parallel.details["seconds"]
-    speed_up = (parallel.nfev * time_serial) / (time_parallel * serial.nfev)  # eq. 2
-    return speed_up / parallel.details["engines"]  # eq. 1
+LOAD = 4  # evaluations per engine and generation: the protocol's 64 on the paper's 16 processors
+STRETCH = 5  # generations, so that each stretch holds one exchange between subpopulations
+IDLE_STRETCHES, REPLAYED = 5, 100  # an emulation measures so many, and replays so many generations
+LEAST_SECONDS = (
+    0.0001  # about what a generation takes with no evaluations, to choose a run's length
+)
 
 
-def seconds_per_evaluation(fitness: Any) -> float:
-    """The time of one evaluation in the serial algorithm's first, half-full population."""
-    runs = [master_slave(Slowed(fitness, 3), max_evals=POPULATION, seed=s) for s in range(7)]
-    return float(np.median([run.details["seconds"] / run.nfev / 3 for run in runs]))
-
-
-def sized(kind: str, engines: int) -> tuple[Model, int, int]:
-    """The protocol's model for this many engines, with its numbers of parents and offspring."""
-    if kind == "neighbourhood":
-        side = max(4, 2 * round(engines**0.5))
-        return partial(neighborhood, grid=(side, side)), side**2, 2 * side**2
-    if kind == "master-slave":
-        return master_slave, POPULATION, POPULATION
-    model = partial(pollination, subpopulations=engines, synchronous=kind == "pollination")
-    return model, POPULATION, POPULATION
-
-
-@dataclass
-class Stopwatch:
-    """Times the models on one fitness, slowed to about `seconds` per evaluation.
-
-    Engines that each have a core repeat the real, full evaluation. More engines than cores are
-    emulated: the engines and their messages are real, and the evaluations wait.
-    """
-
-    fitness: Any
+class Pace(NamedTuple):
+    evals: int
     seconds: float
-    client: Any
-    _serial: dict[tuple[bool, int], Result] = field(default_factory=dict)
+    engines: int = 1
 
-    def __post_init__(self) -> None:
-        profiles = find_engines(self.client)[1]
-        self.with_core = with_own_core(profiles, hyperthreads=False)
-        self.engines = self.with_core + [e for e in profiles if e not in self.with_core]
-        once = seconds_per_evaluation(self.fitness)
-        self._real = Slowed(self.fitness, max(round(self.seconds / once), 1))
-        self._real_seconds = once * self._real.times
 
-    def measure(
-        self, kind: str, engines: int, repeats: int, duration: float, emulate: bool = False
-    ) -> pd.DataFrame:
-        """Time `repeats` runs of about `duration` seconds, and of one generation at least."""
-        emulate = emulate or engines > len(self.with_core)
-        fitness = Waiting(self.fitness.bits, self.seconds) if emulate else self._real
-        each = self.seconds if emulate else self._real_seconds
-        model, parents, offspring = sized(kind, engines)
-        # Short evaluations leave the engines' own work, which no more engines make shorter.
-        generations = min(duration * engines / each / offspring, duration * 1000)
-        budget = parents + offspring * max(round(generations), 1)
-        crew = self.client[self.engines[:engines]]
+def efficiency(serial: Pace, parallel: Pace) -> float:
+    """How much of its engines' time a parallel run turned into evaluations."""
+    speed_up = (parallel.evals * serial.seconds) / (parallel.seconds * serial.evals)  # eq. 2
+    return speed_up / parallel.engines  # eq. 1
+
+
+@dataclass(frozen=True)
+class Point:
+    """What to time. Each engine makes `load` evaluations of `ms` milliseconds per generation."""
+
+    data: str
+    ms: float
+    engines: int
+    model: str
+    load: int = LOAD
+    emulated: bool = False
+
+    @property
+    def children(self) -> int:
+        return self.engines * self.load
+
+    @property
+    def setting(self) -> Setting:
+        """A subpopulation per engine, or the squarest grid with a cell for every two children."""
+        cells = self.children // 2
+        rows = max(rows for rows in range(1, int(cells**0.5) + 1) if cells % rows == 0)
+        return Setting(self.model).but(subpopulations=self.engines, grid=(rows, cells // rows))
+
+
+class Stopwatch:
+    """Times the models on each problem's `work`, in runs of about `seconds` or three stretches."""
+
+    def __init__(self, work: Mapping[str, Workload], client: Any, seconds: float) -> None:
+        self.work, self.seconds = work, seconds
+        self.client, profiles = find_engines(client)
+        with_core = with_own_core(profiles, hyperthreads=False)
+        self.cores = len(with_core)
+        self.engines = with_core + [engine for engine in profiles if engine not in with_core]
+
+    def measure(self, repeats: Mapping[Point, int], seed: int) -> pd.DataFrame:
+        """Time each point so many times, in rounds, so that a noisy spell hits no point twice."""
         rows = []
-        for seed in range(repeats):
-            serial = self._serial_run(fitness, each, duration, seed)
-            run = model(fitness, max_evals=budget, seed=seed, client=crew)
-            rows.append(
-                {
-                    "model": kind,
-                    "engines": engines,
-                    "emulated": emulate,
-                    "evaluation_ms": 1000 * each,
-                    "evals": run.nfev,
-                    "seconds": run.details["seconds"],
-                    "serial_ms": 1000 * serial.details["seconds"] / serial.nfev,
-                    "efficiency": efficiency(serial, run),
-                }
-            )
+        for turn in range(max(repeats.values())):
+            due = [point for point, count in repeats.items() if turn < count]
+            rows += self._round(due, seed + turn)
         return pd.DataFrame(rows)
 
-    def _serial_run(self, fitness: Any, each: float, duration: float, seed: int) -> Result:
-        """The true serial algorithm, in this process. Waiting takes the same time every time."""
-        waits = isinstance(fitness, Waiting)
-        key = waits, 0 if waits else seed
-        if key not in self._serial:
-            budget = POPULATION * max(round(duration / each / POPULATION), 2)
-            steady = replace(fitness, jitter=0) if waits else fitness
-            self._serial[key] = master_slave(steady, max_evals=budget, seed=seed)
-        return self._serial[key]
+    def _round(self, points: Iterable[Point], seed: int) -> list[dict[str, Any]]:
+        """The models share a serial run, and the evaluation times an emulation's own work."""
+        timed, own_work = cache(self._timed), cache(self._own_work)
+        rows = []
+        for point in points:
+            if point.engines > self.cores and not point.emulated:
+                raise ValueError(f"{point.engines} engines on {self.cores} cores must be emulated")
+            alone = replace(point, engines=1, load=point.children, model=SERIAL.model)
+            if point.emulated:
+                serial, parallel = (
+                    self._emulated(each, own_work(replace(each, ms=0), seed, each is alone), seed)
+                    for each in (alone, point)
+                )
+            else:
+                serial, parallel = timed(alone, seed, True), timed(point, seed, False)
+            found = efficiency(
+                Pace(point.children, serial), Pace(point.children, parallel, point.engines)
+            )
+            times = {"serial_ms": 1000 * serial / point.children, "generation_ms": 1000 * parallel}
+            rows.append(asdict(point) | {"seed": seed, **times, "efficiency": found})
+        return rows
+
+    def _timed(self, point: Point, seed: int, serial: bool) -> float:
+        """The seconds per generation, in the median stretch of a run that computes."""
+        work, step = self.work[point.data], 1 if serial else STRETCH
+        fitness = Timed(work.fitness.bits, work, point.ms / 1000, warm_up=1 + STRETCH)
+        count = max(round(self.seconds / step / (point.load * fitness.seconds + LEAST_SECONDS)), 3)
+        ends = self._run(point, fitness, step * count, seed, serial)[:, ::step, 0].max(axis=0)
+        return float(np.median(np.diff(ends))) / step
+
+    def _own_work(self, point: Point, seed: int, serial: bool) -> np.ndarray:
+        """Each engine's CPU seconds per generation, in a run whose evaluations take no time."""
+        generations = STRETCH * IDLE_STRETCHES
+        fitness = Timed(self.work[point.data].fitness.bits)
+        return np.ptp(self._run(point, fitness, generations, seed, serial)[..., 1], 1) / generations
+
+    def _emulated(self, point: Point, own_work: np.ndarray, seed: int) -> float:
+        work, shape = self.work[point.data], (REPLAYED, point.engines, point.load)
+        drawn = np.random.default_rng(seed).choice(work.costs / work.seconds, shape)
+        return replay(point.setting, own_work, drawn.sum(axis=2) * point.ms / 1000)
+
+    def _run(
+        self, point: Point, fitness: Timed, generations: int, seed: int, serial: bool
+    ) -> np.ndarray:
+        """Each engine's clocks, from the end of a stretch that lets the engines fall into step."""
+        parents, sizes = point.children, dict.fromkeys(["parents", "offspring"], point.children)
+        if point.model == GRID.model:
+            parents, sizes = point.children // 2, {}
+        budget, crew = (
+            parents + point.children * (STRETCH + generations),
+            self.engines[: point.engines],
+        )
+        client = None if serial else self.client[crew]
+        point.setting(fitness, **sizes, max_evals=budget, seed=seed, client=client)
+        noted = [clocks()] if serial else on_each(self.client, dict.fromkeys(crew, pack(clocks)))
+        return np.array(noted)[:, STRETCH:]

@@ -1,8 +1,6 @@
-"""Repeat the population models under the protocol, and measure each run."""
+"""Repeat a population model under the protocol, and measure each run."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,128 +8,154 @@ import pandas as pd
 
 from fuzzyrepro._checks import whole_number
 from fuzzyrepro.parallel.tasks import run_tasks
-from fuzzyrepro.result import Result
-from fuzzyrepro.selection.master_slave import master_slave
-from fuzzyrepro.selection.neighborhood import neighborhood
-from fuzzyrepro.selection.pollination import pollination
-from fuzzyrepro_book.second_paper.timed_fitness import Slowed
+from fuzzyrepro_book.second_paper.problems import HEAT, SAT, Problem
+from fuzzyrepro_book.second_paper.settings import ASYNC, SERIAL, Setting
+from fuzzyrepro_book.shared_runs import once
 
-Model = Callable[..., Result]
-
-SERIAL = "master-slave"
-SYNC, ASYNC = "pollination, p = 4, f = 5", "asynchronous pollination, p = 4, f = 5"
-GRID, LOOSE_GRID = "neighbourhood, 36 cells", "neighbourhood, 36 cells, random mates"
-PAUSE = 0.001  # seconds after each generation of an asynchronous run
-
-
-def ring_name(p: int = 4, f: int = 5) -> str:
-    return f"pollination, p = {p}, f = {f}"
-
-
-RINGS: dict[str, Model] = {
-    ring_name(p, f): partial(pollination, subpopulations=p, isolation=f)
-    for p, f in [(2, 5), (4, 5), (8, 5), (16, 5), (4, 1), (4, 20)]
-}
-GRIDS: dict[str, Model] = {
-    f"neighbourhood, {side**2} cells": partial(neighborhood, grid=(side, side))
-    for side in (4, 6, 8)
-}
-MODELS: dict[str, Model] = {
-    SERIAL: master_slave,
-    **RINGS,
-    ASYNC: partial(pollination, synchronous=False),
-    **GRIDS,
-    LOOSE_GRID: partial(neighborhood, tournament=1),
-}
+BATCHES = 12  # tasks per setting, since a run can be shorter than its way to an engine
+ASYNC_RUNS = 100
 
 
 @dataclass(frozen=True)
 class Runs:
-    """Results by method and seed. Run i of every method used pool `i % pools`."""
+    """The runs of one setting, a row each. Run i has the seed `seed + i` and the pool `pool[i]`."""
 
-    results: dict[tuple[str, int], Result]
-    pools: int
+    problem: Problem
+    evals: np.ndarray  # at each record of the histories
+    best: np.ndarray
+    diversity: np.ndarray  # NaN unless recorded
+    masks: np.ndarray
 
-    def table(self) -> pd.DataFrame:
-        """One row per run: `method`, `seed`, `pool`, `final` and the mean `diversity`."""
-        first = min(seed for _, seed in self.results)
-        rows = [
-            (method, seed, (seed - first) % self.pools, run.fun, run.columns["diversity"].mean())
-            for (method, seed), run in self.results.items()
-        ]
-        return pd.DataFrame(rows, columns=["method", "seed", "pool", "final", "diversity"])
+    @property
+    def pool(self) -> np.ndarray:
+        return np.arange(len(self.best)) % self.problem.count
 
-    def curves(self) -> pd.DataFrame:
-        """The histories, one under another, with each run's `method`, `seed` and `pool`."""
-        keys = self.table()[["method", "seed", "pool"]]
-        histories = [run.columns for run in self.results.values()]
-        rows = keys.loc[keys.index.repeat([len(history["evals"]) for history in histories])]
-        columns = {name: np.concatenate([h[name] for h in histories]) for name in histories[0]}
-        return rows.reset_index(drop=True).assign(**columns)
+    @property
+    def final(self) -> np.ndarray:
+        return self.best[:, -1]
 
-    def evals_to_cover(self, share: float) -> np.ndarray:
-        """Per run, the evaluations until it had covered `share` of master-slave's way.
+    def errors(self, held_out: bool = True) -> np.ndarray:
+        """The error of each run's best mask, on the held-out rows or on the training rows."""
+        scores = [pool.held_out if held_out else pool.error for pool in self.problem.pools]
+        return np.array([scores[i](mask) for i, mask in zip(self.pool, self.masks, strict=True)])
 
-        That way leads from master-slave's median first fitness to its median final one, on the
-        run's pool. A run that never gets there counts as infinite.
+    def evals_to(self, goals: np.ndarray) -> np.ndarray:
+        """The evaluations until each run reached its pool's goal: infinite if it never did."""
+        return np.where(self.best <= goals[self.pool, None], self.evals, np.inf).min(axis=1)
+
+    def settled_at(self, share: float) -> np.ndarray:
+        """The evaluations after which each run had less than this share left to fall."""
+        return self.evals[(self.best * (1 - share) <= self.final[:, None]).argmax(axis=1)]
+
+    def medians(self, record: int = -1) -> np.ndarray:
+        """Each pool's median best fitness, at the last record or another."""
+        return pd.Series(self.best[:, record]).groupby(self.pool).median().to_numpy()
+
+    def curves(self, method: str) -> pd.DataFrame:
+        """The histories, one under another, in the form that `style.bands` takes."""
+        run, record = np.indices(self.best.shape).reshape(2, -1)
+        keys = {"method": method, "seed": self.problem.seed + run, "pool": self.pool[run]}
+        values = {"best": self.best.ravel(), "diversity": self.diversity.ravel()}
+        return pd.DataFrame(keys | {"evals": self.evals[record]} | values)
+
+
+@dataclass
+class Experiment:
+    """One problem, number of seeds and budget. A setting runs when it is first asked for."""
+
+    problem: Problem
+    runs: int
+    max_evals: int = 10_000
+    client: Any = None
+    record: bool = False
+    done: dict[Setting, Runs] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.runs = whole_number("runs", self.runs, high=10_000)
+        if (pools := whole_number("pools", self.problem.count)) > self.runs:
+            self.problem = replace(self.problem, count=min(pools, self.runs))
+
+    @classmethod
+    def heat(
+        cls,
+        seed: int,
+        client: Any = None,
+        runs: int = 300,
+        pools: int = 10,
+        max_evals: int = 10_000,
+        data: str = HEAT,
+        **problem: Any,
+    ) -> "Experiment":
+        return cls(Problem(data, seed, pools, **problem), runs, max_evals, client, record=True)
+
+    @classmethod
+    def sat(
+        cls,
+        seed: int,
+        client: Any = None,
+        runs: int = 30,
+        pools: int = 3,
+        max_evals: int = 10_000,
+        weight: float = 0.1,
+    ) -> "Experiment":
+        return cls(Problem(SAT, seed, pools, weight), runs, max_evals, client)
+
+    def long(self, runs: int = 10, max_evals: int = 2_000_000, record: bool = True) -> "Experiment":
+        """The first runs, carried on to a larger budget."""
+        return replace(self, runs=min(runs, self.runs), max_evals=max_evals, record=record)
+
+    def repeat(self, setting: Setting) -> Runs:
+        if setting not in self.done:
+            runs = min(self.runs, ASYNC_RUNS) if setting.model == ASYNC.model else self.runs
+            plan = self.problem, setting, runs, self.max_evals, self.record
+            self.done[setting] = Runs(self.problem, *once(_repeat, *plan, client=self.client))
+        return self.done[setting]
+
+    def final(self, setting: Setting) -> np.ndarray:
+        return self.repeat(setting).final
+
+    def diversity(self, setting: Setting) -> np.ndarray:
+        """Each run's mean Hamming distance, averaged over its generations."""
+        return self.repeat(setting).diversity.mean(axis=1)
+
+    def speed(self, setting: Setting, share: float = 0.9) -> np.ndarray:
+        """Each run's evaluations to cover `share` of the way that master-slave goes on its pool.
+
+        That way leads from master-slave's median first fitness to its median final one.
         """
-        table = self.table()
-        table["first"] = [run.columns["best"][0] for run in self.results.values()]
-        ends = table[table["method"] == SERIAL].groupby("pool")[["first", "final"]].median()
-        goals = ends["final"] + (1 - share) * (ends["first"] - ends["final"])
-        return np.array(
-            [
-                np.where(run.columns["best"] <= goals[pool], run.columns["evals"], np.inf).min()
-                for run, pool in zip(self.results.values(), table["pool"], strict=True)
-            ]
-        )
+        serial = self.repeat(SERIAL.but(density=setting.density))
+        first, final = serial.medians(0), serial.medians()
+        return self.repeat(setting).evals_to(final + (1 - share) * (first - final))
+
+    def gain(self, setting: Setting) -> np.ndarray:
+        """The share by which each run ends below master-slave's run from the same seed."""
+        final = self.final(setting)
+        return 1 - final / self.final(SERIAL.but(density=setting.density))[: len(final)]
+
+    def best_known(self) -> np.ndarray:
+        """Each pool's lowest fitness in any setting that has run so far."""
+        ends = [pd.Series(runs.final, runs.pool) for runs in self.done.values()]
+        return pd.concat(ends).groupby(level=0).min().to_numpy()
 
 
-def repeat(
-    models: Mapping[str, Model],
-    pools: Sequence[Any],
-    runs: int,
-    max_evals: int,
-    seed: int,
-    client: Any,
-) -> Runs:
-    """Run each model with the seeds from `seed` on, taking the fitnesses in `pools` in turn.
-
-    A synchronous model gives one result wherever it runs, so each of its runs goes to one
-    engine. An asynchronous run takes an engine per subpopulation. It pauses after each
-    generation, or on few cores one subpopulation could finish before the next had begun.
-    """
-    runs = whole_number("runs", runs, high=10_000)
-    tasks = [(name, run) for name in models for run in range(runs)]
-    whole = [task for task in tasks if task[0] != ASYNC]
-    done = run_tasks(_run, whole, client, shared=(models, pools, max_evals, seed, None))
-    results = dict(zip(whole, done, strict=True))
-    paced = [Slowed(fitness, pause=PAUSE) for fitness in pools]
-    for task in tasks:
-        if task not in results:
-            results[task] = _run(models, paced, max_evals, seed, client, task)
-    return Runs({(name, seed + run): results[name, run] for name, run in tasks}, len(pools))
+def _repeat(
+    problem: Problem, setting: Setting, runs: int, max_evals: int, record: bool, client: Any = None
+) -> tuple[np.ndarray, ...]:
+    """Each run is whole on one engine, which gives the result that any number of engines would."""
+    batches = np.array_split(np.arange(runs), min(runs, BATCHES))
+    shared = setting, problem.fitnesses, problem.seed, max_evals, record
+    rows = [row for batch in run_tasks(_run_batch, batches, client, shared) for row in batch]
+    evals, *columns = map(np.array, zip(*rows, strict=True))
+    return evals[0], *columns
 
 
-def _run(
-    models: Mapping[str, Model],
-    pools: Sequence[Any],
-    max_evals: int,
-    seed: int,
-    client: Any,
-    task: tuple[str, int],
-) -> Result:
-    name, run = task
-    fitness = pools[run % len(pools)]
-    return models[name](fitness, max_evals=max_evals, seed=seed + run, client=client, record=True)
-
-
-def arrivals(runs: Runs) -> tuple[float, int]:
-    """Of the asynchronous runs' exchanges: the share that arrived, and the longest delay.
-
-    The share is taken against the same seed's synchronous run. The delay is in generations.
-    """
-    seeds = [seed for method, seed in runs.results if method == ASYNC]
-    came = np.concatenate([runs.results[ASYNC, seed].details["migrations"] for seed in seeds])
-    due = sum(len(runs.results[SYNC, seed].details["migrations"]) for seed in seeds)
-    return len(came) / max(due, 1), int(np.abs(came[:, 3] - came[:, 0]).max(initial=0))
+def _run_batch(
+    setting: Setting, fitnesses: list[Any], seed: int, max_evals: int, record: bool, runs: Any
+) -> list[tuple[np.ndarray, ...]]:
+    rows = []
+    for run in runs.tolist():
+        fitness = fitnesses[run % len(fitnesses)]
+        result = setting(fitness, max_evals=max_evals, seed=seed + run, record=record)
+        evals, best = result.columns["evals"], result.columns["best"]
+        rows.append((evals, best, result.columns.get("diversity", best * np.nan), result.x))
+    return rows

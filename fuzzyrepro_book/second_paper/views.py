@@ -1,30 +1,13 @@
-"""The second paper's figures and tables."""
-
-from collections.abc import Iterable, Mapping
-from typing import Any
+"""The second paper's diagrams of its two structured populations."""
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from fuzzyrepro.selection.neighborhood import engine_of_cells, neighbours
 from fuzzyrepro.selection.plan import shares
 from fuzzyrepro.selection.topology import ring
-from fuzzyrepro.study import claims, style
-from fuzzyrepro_book.second_paper.runs import ring_name
-
-# A variant is a lighter or darker shade of its model's colour.
-SHADES = {
-    ring_name(p=2): "#F2C14E",
-    ring_name(p=8): "#B36B00",
-    ring_name(p=16): "#6E4100",
-    ring_name(f=1): "#F2C14E",
-    ring_name(f=20): style.RED,
-    "neighbourhood, 16 cells": "#E3A9C8",
-    "neighbourhood, 64 cells": "#87305F",
-}
+from fuzzyrepro.study import style
 
 
 def draw_ring(subpopulations: int, parents: int) -> Figure:
@@ -75,62 +58,3 @@ def draw_grid(grid: tuple[int, int], engines: int) -> Figure:
         ax.set(title=title, aspect="equal", xlim=(-0.6, grid[1] - 0.4), ylim=(grid[0] - 0.4, -0.6))
         ax.set_axis_off()
     return figure
-
-
-def race(
-    curves: pd.DataFrame, methods: Iterable[str], label: str = "Best fitness so far", **options: Any
-) -> tuple[Figure, Axes, pd.DataFrame]:
-    """Some methods' medians and quartiles against evaluations, ranked in the legend."""
-    figure, ax = style.subplots(height=4.6)
-    chosen = curves[curves["method"].isin(list(methods))]
-    drawn = style.bands(ax, chosen, **{"rank": True, "colors": SHADES, **options})
-    ax.set_ylabel(label)
-    legend = ax.get_legend()
-    assert legend is not None
-    names = [text.get_text() for text in legend.get_texts()]
-    figure.legend(legend.get_lines(), names, loc="outside lower center", ncols=2)
-    legend.remove()
-    return figure, ax, drawn
-
-
-def efficiency_lines(ax: Axes, timings: pd.DataFrame, x: str) -> None:
-    """Median efficiency with the range of the repeats. Emulated points are hollow."""
-    for model, rows in timings.groupby("model", sort=False):
-        points = rows.groupby([x, "emulated"])["efficiency"].agg(["median", "min", "max"])
-        points, shade = points.reset_index(), style.color(str(model))
-        ax.plot(points[x], points["median"], color=shade, label=model)
-        ax.vlines(points[x], points["min"], points["max"], color=shade, lw=1)
-        faces = np.where(points["emulated"], "white", str(shade))
-        ax.scatter(points[x], points["median"], 36, faces, edgecolors=shade, lw=1.4, zorder=3)
-    ax.axhline(1, color=style.GREY, lw=0.8)
-    ax.set(ylabel="Efficiency", ylim=(0, max(1.1, 1.05 * timings["efficiency"].max())))
-    if x == "engines":
-        ax.set_xscale("log", base=2)
-        ax.set_xticks(
-            ticks := [n for n in (1, 2, 4, 8, 16) if n <= timings[x].max()], map(str, ticks)
-        )
-        ax.set_xlabel("Engines (hollow points are emulated)")
-    else:
-        ax.set(xscale="log", xlabel="Time of one evaluation (ms)")
-        ax.set_xticks(ticks := sorted(set(timings[x])), [f"{tick:g}" for tick in ticks])
-    ax.minorticks_off()
-
-
-def verdict_table(
-    judged: Iterable[tuple[Mapping[str, str], claims.Judgement, str]],
-) -> pd.DataFrame:
-    """A row per claim: its labels, our measure with its interval, and the verdict."""
-    return pd.DataFrame(
-        {**labels, "Measure": j.ours, "From": j.low, "To": j.high, "Verdict": verdict}
-        for labels, j, verdict in judged
-    )
-
-
-def means_table(runs: pd.DataFrame, measures: Mapping[str, str]) -> pd.DataFrame:
-    """Each method's mean of each labelled column, with its 95% bootstrap interval."""
-    rows = []
-    for label, column in measures.items():
-        for method, sample in runs.groupby("method", sort=False)[column]:
-            mean = claims.threshold(sample, at_least=0)
-            rows.append((label, method, mean.ours, mean.low, mean.high))
-    return pd.DataFrame(rows, columns=["Measure", "Model", "Mean", "From", "To"])

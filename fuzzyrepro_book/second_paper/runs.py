@@ -152,7 +152,7 @@ def _repeat(
 def _run_batch(
     setting: Setting, fitnesses: list[Any], seed: int, max_evals: int, record: bool, runs: Any
 ) -> list[tuple[np.ndarray, ...]]:
-    rows = []
+    rows: list[tuple[np.ndarray, ...]] = []
     for run in runs.tolist():
         fitness = fitnesses[run % len(fitnesses)]
         result = setting(fitness, max_evals=max_evals, seed=seed + run, record=record)

@@ -32,6 +32,7 @@ parts:
       - file: notebooks/memetic
       - file: notebooks/classifier
       - file: notebooks/own-data
+      - file: notebooks/tank
   - caption: Teaching
     chapters:
       - file: book/teaching/index
@@ -49,6 +50,7 @@ parts:
       - file: book/glossary
       - file: book/reference/commands
       - file: book/reference/own-data
+      - file: book/reference/models
       - file: book/reference/clusters
       - file: book/reference/api
       - file: book/reference/chapters

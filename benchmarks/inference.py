@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from harness import Report
 from inference_fuzzylite import best_seconds
 
 from fuzzyrepro import TakagiSugenoRegressor, datasets
+from fuzzyrepro.models.formats.system import System
 
 SEED = 2027
 ROWS = 100_000
@@ -19,57 +21,51 @@ SIMPFUL_ROWS = 200
 PYFUZZYLITE = "8.0.6"
 
 
-def plain_rules(model):
-    """Each rule's triangles as (input, corners), its slopes, intercept and weight."""
-    rules = []
-    weights = model.weights / model.weights.max()  # the peers expect at most 1
-    for a, b, w, slopes, weight in zip(
-        model.centers, model.widths, model.outputs, model.slopes, weights.tolist(), strict=True
-    ):
-        used = np.flatnonzero(np.isfinite(b)).tolist()
-        sets = [(j, [a[j] - b[j] / 2, a[j], a[j] + b[j] / 2]) for j in used]
-        rules.append((sets, slopes.tolist(), w - slopes @ a, weight))
-    return rules
+def finite(corners):
+    """The peers have no open sides, so these end far beyond the data."""
+    return np.clip(corners, [-2e6, -1e6, -1e6, -2e6], [2e6, 1e6, 1e6, 2e6]).tolist()
 
 
-def with_scikit_fuzzy(rules):
-    """It has no Takagi-Sugeno system, so NumPy combines its triangles."""
-    slopes, intercepts = np.array([r[1] for r in rules]), np.array([[r[2]] for r in rules])
-    weights = np.array([[r[3]] for r in rules])
+def with_scikit_fuzzy(system):
+    """It has no Takagi-Sugeno system, so NumPy combines its trapezoids, each computed once."""
+    (output,) = system.outputs
+    formulas = np.array([system.coefficients(output.formulas[c]) for c in output.conclusions])
+    slopes, intercepts = formulas[:, :-1].copy(), formulas[:, -1:]
+    sets = {(j, w): finite(system.inputs[j].sets[w]) for p in system.premises for j, w, _ in p}
 
     def predict(x):
-        columns, mu = x.T.copy(), weights.repeat(len(x), axis=1)
-        for i, (sets, *_) in enumerate(rules):
-            for j, corners in sets:
-                mu[i] *= skfuzzy.trimf(columns[j], corners)
-        return np.einsum("ip,ip->p", mu, slopes @ columns + intercepts) / mu.sum(axis=0)
+        columns, mu = x.T.copy(), np.ones((len(formulas), len(x)))
+        degrees = {(j, w): skfuzzy.trapmf(columns[j], corners) for (j, w), corners in sets.items()}
+        for i, premise in enumerate(system.premises):
+            for j, word, _ in premise:
+                mu[i] *= degrees[j, word]
+        y = np.einsum("ip,ip->p", mu, slopes @ columns + intercepts) / mu.sum(axis=0)
+        return y.clip(*output.limits)
 
     return predict
 
 
 def with_simpful(rules):
     system = simpful.FuzzySystem(operators=["AND_PRODUCT"], show_banner=False, verbose=False)
-    names = [f"x{j}x" for j in range(len(rules[0][1]))]
-    terms = {name: [] for name in names}
-    for i, (sets, slopes, intercept, weight) in enumerate(rules):
-        for k, (j, corners) in enumerate(sets):
-            # Its WEIGHT is left out of the average's divisor, so the first set carries the weight.
-            points = np.column_stack([corners, [0, 1 if k else weight, 0]]).tolist()
-            terms[names[j]].append(simpful.FuzzySet(points, term=f"t{i}"))
-        formula = "".join(f"+({s!r})*({name})" for s, name in zip(slopes, names, strict=True) if s)
-        system.set_output_function(f"f{i}", f"{intercept}{formula}")
-        premise = " AND ".join(f"({names[j]} IS t{i})" for j, _ in sets)
-        system.add_rules([f"IF {premise} THEN (y IS f{i})"])
-    for name, sets in terms.items():
+    (output,), names = rules.outputs, [f"x{j}x" for j in range(len(rules.inputs))]
+    terms = [{word: f"t{k}" for k, word in enumerate(item.sets)} for item in rules.inputs]
+    for name, item, own in zip(names, rules.inputs, terms, strict=True):
+        sets = [simpful.TrapezoidFuzzySet(*finite(c), term=own[w]) for w, c in item.sets.items()]
         if sets:
             system.add_linguistic_variable(name, simpful.LinguisticVariable(sets))
+    for i, (premise, conclusion) in enumerate(zip(rules.premises, output.conclusions, strict=True)):
+        *slopes, intercept = rules.coefficients(output.formulas[conclusion])
+        formula = "".join(f"+({s!r})*({name})" for s, name in zip(slopes, names, strict=True) if s)
+        system.set_output_function(f"f{i}", f"{intercept}{formula}")
+        asked = " AND ".join(f"({names[j]} IS {terms[j][word]})" for j, word, _ in premise)
+        system.add_rules([f"IF {asked} THEN (y IS f{i})"])
 
     def predict_row(row):
         for name, value in zip(names, row, strict=True):
             system.set_variable(name, value)
         return system.Sugeno_inference(["y"])["y"]
 
-    return lambda x: [predict_row(row) for row in x.tolist()]
+    return lambda x: np.clip([predict_row(row) for row in x.tolist()], *output.limits)
 
 
 def measure(predict, x):
@@ -77,13 +73,14 @@ def measure(predict, x):
     return best_seconds(predict, x[:1]), best_seconds(predict, x), predict(x)
 
 
-def measure_pyfuzzylite(rules, x):
+def measure_pyfuzzylite(model, x):
     """It needs NumPy 1, so it runs in an environment of its own."""
     script = Path(__file__).with_name("inference_fuzzylite.py")
     uv = ["uv", "run", "--quiet", "--isolated", "--no-project", "--python", "3.11"]
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder, "x.npy"), x)
-        Path(folder, "rules.json").write_text(json.dumps(rules), encoding="utf-8")
+        with warnings.catch_warnings(action="ignore"):  # of the fills, which these rows do not need
+            model.export(Path(folder, "rules.fll"))
         command = [*uv, "--with", f"pyfuzzylite=={PYFUZZYLITE}", "python", script, folder]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
@@ -91,25 +88,25 @@ def measure_pyfuzzylite(rules, x):
 if __name__ == "__main__":
     report = Report(
         "Takagi-Sugeno prediction",
-        f"""The first-order rules that the regressor learns from the concrete table, with its
-        default rule, on rows drawn from that table. Best of five warm timings on one core. Each
-        peer's outputs are checked against ours. pyfuzzylite {PYFUZZYLITE} runs vectorised.
-        scikit-fuzzy has no Takagi-Sugeno system, so NumPy combines its triangles. simpful takes
+        f"""The first-order rules that the regressor learns from the concrete table, on rows
+        drawn from that table. Best of five warm timings on one core. Each
+        peer's outputs are checked against ours. pyfuzzylite {PYFUZZYLITE} reads our FLL export,
+        and runs vectorised.
+        scikit-fuzzy has no Takagi-Sugeno system, so NumPy combines its sets. simpful takes
         one row at a time: its time for 100,000 is scaled up from {SIMPFUL_ROWS}.""",
         packages=("simpful", "scikit-fuzzy"),
     )
     X, y = (np.asarray(part, float) for part in datasets.concrete())
     regressor = TakagiSugenoRegressor(random_state=SEED).fit(X, y)
-    X = np.random.default_rng(SEED).choice(X, ROWS)
-    x, rules = regressor.inputs_.encode(X), plain_rules(regressor.model_)
+    x, rules = np.random.default_rng(SEED).choice(X, ROWS), System.of(regressor.model_.description)
     peers = {
-        "pyfuzzylite": measure_pyfuzzylite(rules, x),
+        "pyfuzzylite": measure_pyfuzzylite(regressor.model_, x),
         "scikit-fuzzy": measure(with_scikit_fuzzy(rules), x),
         "simpful": measure(with_simpful(rules), x[:SIMPFUL_ROWS]),
     }
     ours = {
         "TakagiSugeno": measure(regressor.model_.predict, x),
-        "TakagiSugenoRegressor": measure(regressor.predict, X),
+        "TakagiSugenoRegressor": measure(regressor.predict, x),
     }
     times = {}
     for name, (one, many, outputs) in (peers | ours).items():

@@ -14,7 +14,8 @@ BOOK = Path(__file__).parents[2] / "book"
 
 
 @pytest.mark.parametrize(
-    "page", ["../README", "errata", "protocol", "reference/api", "reference/chapters"]
+    "page",
+    ["../README", "errata", "protocol", "reference/api", "reference/chapters", "reference/models"],
 )
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

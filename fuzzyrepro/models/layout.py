@@ -5,6 +5,8 @@ of a trapezoid, in lengths of the side that it is on. Its membership is then tha
 in the triangle of centre 0 and width 2. So each set in use becomes one more column.
 """
 
+import warnings
+from collections import Counter
 from math import inf, nan
 from typing import Any, NamedTuple
 
@@ -133,17 +135,22 @@ def read(rows: np.ndarray, reading: Any, columns: np.ndarray) -> bool:
 
 def from_frame(frame: Any, categories: dict[str, tuple[str, ...]]) -> np.ndarray:
     """Return a DataFrame's columns in the model's order, with each category as its position."""
-    frame = frame.rename(columns=str)
-    if absent := [name for name in categories if list(frame.columns).count(name) != 1]:
+    import pandas as pd
+
+    found = Counter(map(str, frame.columns))
+    if absent := [name for name in categories if found[name] != 1]:
         raise ValueError(f"x needs one column for each of {', '.join(map(repr, absent))}")
+    labels = {str(label): label for label in frame.columns}
     matrix = np.empty((len(frame), len(categories)))
     for j, (name, listed) in enumerate(categories.items()):
-        values = frame[name]
+        values = pd.Series(frame[labels[name]])
         if listed:
             codes = {category: code for code, category in enumerate(listed)}
             cells, distinct = values.factorize()
             texts = [str(v).removesuffix(".0" * isinstance(v, float)).strip() for v in distinct]
             matrix[:, j] = np.array([*(codes.get(t, -1) if t else nan for t in texts), nan])[cells]
+            if len(distinct) > 1 and not codes.keys() & texts:
+                warnings.warn(f"column {name!r} has none of the model's categories", stacklevel=4)
         elif values.dtype.kind == "M":  # years, as the estimators count them
             seconds = values.to_numpy("datetime64[us]") - np.datetime64("1970")
             matrix[:, j] = 1970 + seconds / np.timedelta64(1, "D") / 365.2425

@@ -331,11 +331,15 @@ class TakagiSugeno:
         linear = slice(slopes.shape[1])
         return columns[linear].T @ slopes.T + (w - np.sum(slopes * a[:, linear], axis=1))
 
-    def matrix(self, x: ArrayLike) -> np.ndarray:
+    def matrix(self, x: Any) -> np.ndarray:
         """Return `x` as the array of shape (rows, inputs) that the model computes with."""
-        labels = getattr(x, "columns", ())
-        if self._named and any(isinstance(label, str) for label in labels):
-            return from_frame(x, self._columns)
+        if self._named and hasattr(x, "columns"):
+            labels, names = (
+                [label for label in x.columns if isinstance(label, str)],
+                [*self._columns],
+            )
+            if labels and (names != unnamed(self.inputs) or set(names) <= set(labels)):
+                return from_frame(x, self._columns)
         rows = np.asarray(x)
         if rows.dtype.kind != "f":  # floats are checked as they are read, since some may be missing
             rows = as_numbers("x", x)

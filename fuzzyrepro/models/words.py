@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from math import inf, isfinite, nan
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -179,9 +180,11 @@ class Formula(Part, frozen=True):
         self._set(constant=_number("a constant", self.constant), slopes=Frozen(slopes))
 
     def __add__(self, other: "Formula") -> "Formula":
-        names = self.slopes | other.slopes
-        slopes = {name: self.slopes.get(name, 0) + other.slopes.get(name, 0) for name in names}
-        return Formula(self.constant + other.constant, slopes)
+        def total(a: float, b: float) -> float:  # as printed, so that 0.1 + 0.2 is 0.3
+            return float(Decimal(repr(a)) + Decimal(repr(b)))
+
+        slopes = {name: total(self.slopes.get(name, 0), s) for name, s in other.slopes.items()}
+        return Formula(total(self.constant, other.constant), self.slopes | slopes)
 
 
 class Rule(Part, frozen=True):

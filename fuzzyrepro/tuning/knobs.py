@@ -85,7 +85,8 @@ class Knobs:
             new = [rounded(point, self.lengths[name]) for point in exact]
             moved = dict(zip(old, new if len(set(new)) == len(new) else exact, strict=True))
             sets = {w: [moved.get(c, c) for c in cs] for w, cs in inputs[name].sets.items()}
-            inputs[name] = replace(inputs[name], sets=sets)
+            ends = [*inputs[name].range, *moved.values()]
+            inputs[name] = replace(inputs[name], sets=sets, range=(min(ends), max(ends)))
 
         def formula(old: Formula, in_the_middle: float) -> Formula:
             new = {n: rounded(next(slopes), self.height / self.lengths[n]) for n in old.slopes}

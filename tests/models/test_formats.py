@@ -194,7 +194,7 @@ def test_an_export_loads_as_the_model_that_it_was(suffix, seed, random_model, tm
     model.export(tmp_path / f"m.{suffix}")
     again = load(tmp_path / f"m.{suffix}")
     assert_allclose(again.predict(rows), model.predict(rows), atol=1e-12)
-    assert again.sets["depth"] == model.sets["depth"]
+    assert again.description.inputs[0] == model.description.inputs[0]
     first = again.description.rules[0]
     assert (first.conditions, first.name) == ({"depth": ("low", "medium")}, "so so")
     assert again.description.inputs[-1] == model.description.inputs[-1]
@@ -285,6 +285,7 @@ def test_a_file_of_another_hand_means_what_its_program_says(text, program, tmp_p
         (FLL, "lock-range", "lockrange", "6: 'lockrange: true' is not a setting"),
         (FLL, "description:", "# fuzzyrepro: food {", "2: JSON is malformed"),
         (FLL, "Engine", "\n" * 2_000_001, "2000002: a file of rules is limited"),
+        (FLL, "Engine", "\n" * 60_000, "50001: a file is limited"),
         (FIS, "sugeno", "mamdani", "3: a Mamdani system"),
         (FIS, "wtaver", "wtsum", "12: the DefuzzMethod 'wtsum'"),
         (FIS, "'prod'", "'min'", "37: the AndMethod 'min'"),

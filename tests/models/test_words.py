@@ -179,6 +179,13 @@ def test_the_papers_form_has_words_too(tmp_path):
     assert_allclose(again.predict(x), model.predict(x), atol=1e-13)
     assert_allclose(again.rule_outputs(x), model.rule_outputs(x), atol=1e-13)
     assert str(again) == str(model)
+    assert_array_equal(again.predict(pd.DataFrame(x, columns=["b", "a"])), again.predict(x))
+
+
+def test_a_column_of_unknown_categories_is_pointed_out(random_model):
+    model, rows = random_model(1)
+    with pytest.warns(match="'soil' has none of the model's categories"):
+        model.predict(rows.assign(soil=rows["soil"].str.upper()))
 
 
 def test_dates_print_and_read_as_dates():

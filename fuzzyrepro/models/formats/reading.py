@@ -12,7 +12,7 @@ import msgspec
 from fuzzyrepro.models.formats.system import NOTE, OPEN
 from fuzzyrepro.models.words import Corners, Description, Formula, Input, Rule, Words
 
-MAX_RULES, MAX_INPUTS = 5_000, 2_000
+MAX_RULES, MAX_INPUTS, MAX_LINES = 5_000, 2_000, 50_000
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|nan)", re.I | re.A)
 
 
@@ -52,6 +52,7 @@ class Note(msgspec.Struct, forbid_unknown_fields=True):
     name: str | None = None
     words: dict[str, str] = {}
     limits: tuple[float | None, float | None] | None = None
+    range: tuple[float, float] | None = None
     column: str = ""
     dates: bool = False
     table: dict[str, float] = {}
@@ -86,6 +87,8 @@ class Reader:
         self.last = 1
         for self.last, raw in enumerate(content.splitlines(), 1):
             with at(self.last):
+                if self.last > MAX_LINES:
+                    raise ValueError(f"a file is limited to {MAX_LINES:,} lines")
                 text, *remark = re.split(comment, raw.decode("utf-8-sig"), maxsplit=1)
                 if text.strip():
                     self.lines.append((self.last, text.strip()))
@@ -161,7 +164,8 @@ class Reader:
                     words[term], sets[word] = word, corners
         with at(variable.line):
             held = _limits(variable, note), note.fill, note.table, note.other
-            return Input(name, sets, variable.range, *held, note.column, note.dates), words
+            usual = note.range or variable.range
+            return Input(name, sets, usual, *held, note.column, note.dates), words
 
 
 def _limits(variable: Variable, note: Note) -> Any:

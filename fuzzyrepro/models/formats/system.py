@@ -145,6 +145,7 @@ class Names:
             fields["limits"] = [end if isfinite(end) else None for end in variable.limits]
         if isinstance(variable, Input):
             fields |= {"column": variable.column != name and variable.column}
+            fields |= {"range": variable.limits != OPEN and not variable.is_flag and variable.range}
             fields |= {"dates": variable.dates, "table": variable.table}
             fields |= {"other": variable.other} if variable.table else {}
             fields |= {} if variable.fill is None else {"fill": variable.fill}

@@ -23,8 +23,9 @@ def command(*arguments):
 report = Report(
     "Your own data",
     """Medians of three warm runs. Each command is a new process, with its imports. The reader
-    gets CSV files of 20 columns of random numbers. It finds the encoding, separator, header and
-    decimal mark and checks each cell; pandas is told the format.""",
+    gets CSV files of 100,000 rows: 20 columns of random numbers, or penguins drawn with
+    replacement, which have text and gaps. It finds the encoding, separator, header and decimal
+    mark and checks each column; pandas.read_csv is told the format.""",
     packages=("pandas", "scikit-learn"),
 )
 with tempfile.TemporaryDirectory() as name:
@@ -43,18 +44,16 @@ with tempfile.TemporaryDirectory() as name:
 
     numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 20)).round(5))
     numbers = numbers.add_prefix("x")
-    numbers.to_csv(folder / "points.csv", index=False)
-    numbers.to_csv(folder / "commas.csv", index=False, sep=";", decimal=",")
-    numbers[:10_000].to_csv(folder / "tenth.csv", index=False)
-    times = side_by_side(
-        {
-            "read_table, 10,000 rows": partial(read_table, folder / "tenth.csv"),
-            "read_table, 100,000 rows": partial(read_table, folder / "points.csv"),
-            "read_table, 100,000 rows, decimal commas": partial(read_table, folder / "commas.csv"),
-            "pandas.read_csv, 100,000 rows": partial(pd.read_csv, folder / "points.csv"),
-        },
-        repeats=3,
-    )
-    for what, value in times.items():
-        report.add(what, value, "s")
+    birds = pd.read_csv(penguins).sample(100_000, replace=True, random_state=0)
+    for what, table, form in [
+        ("numbers", numbers, {}),
+        ("decimal commas", numbers, {"sep": ";", "decimal": ","}),
+        ("penguins", birds, {}),
+    ]:
+        table.to_csv(file := folder / "large.csv", index=False, **form)
+        calls = {"ours": partial(read_table, file), "pandas": partial(pd.read_csv, file, **form)}
+        times = side_by_side(calls, repeats=3)
+        report.add(f"read_table, {what}", times["ours"], "s")
+        ratio = times["ours"] / times["pandas"]
+        report.add(f"read_table, {what}, against pandas.read_csv", ratio, "x", at_most=3)
 report.save()

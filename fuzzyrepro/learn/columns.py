@@ -6,7 +6,7 @@ value is NaN in every kind of column.
 
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
 
@@ -124,7 +124,7 @@ class Columns(Sequence[Column]):
             warning = f"X {has} feature names, but {model} was fitted {fitted} feature names"
             warnings.warn(warning, stacklevel=4)
         if self._all_numbers and (values := np.asarray(X)).dtype.kind in "fiub":
-            matrix = np.require(values, np.float64, "CW")
+            matrix = np.require(values, np.float64, ("C", "W"))
             if isfinite(np.vdot(matrix[0], matrix[0])):
                 return matrix
         else:
@@ -158,10 +158,11 @@ def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
     drafts = [_draft(typed(cells)) for cells in _each(X, names)]
     matrix = Columns(drafts, named).encode(X)
     low, high = (np.nan_to_num(f.reduce(matrix)).tolist() for f in (np.fmin, np.fmax))
-    facts = zip(drafts, low, high, np.isnan(matrix).any(axis=0).tolist(), strict=True)
-    return Columns(
-        [Column(c.name, c.categories, *fact, c.kind) for c, *fact in facts], named
-    ), matrix
+    missing = np.isnan(matrix).any(axis=0).tolist()
+    columns = [
+        replace(c, low=low[j], high=high[j], has_missing=missing[j]) for j, c in enumerate(drafts)
+    ]
+    return Columns(columns, named), matrix
 
 
 def _is_named(X: Any) -> bool:
@@ -207,7 +208,7 @@ def _codes(cells: pd.Series, column: Column) -> np.ndarray:
     """Match cells to categories: exactly, in any letter case, or as numbers such as 1 for TRUE."""
     exact = {category: code for code, category in enumerate(column.categories or ())}
     distinct = Distinct(cells)
-    codes = [exact.get(text, OTHER) for text in distinct.texts]
+    codes: list[float] = [exact.get(text, OTHER) for text in distinct.texts]
     numeric = [not isinstance(value, str) for value in distinct.values]
     if OTHER in codes or any(numeric):
         alike: dict[str, list[float]] = {}

@@ -18,6 +18,7 @@ from fuzzyrepro.learn.tables.cells import (
     MISSING_MARKS,
     Distinct,
     any_number,
+    are_day_numbers,
     name_key,
     spelled,
 )
@@ -26,7 +27,6 @@ from fuzzyrepro.learn.tables.reader import Table, listed, whole_if_possible
 TASKS = ("classification", "regression")
 _IDENTIFIER = re.compile(r"(.* )?(id|uuid)|id .*|unnamed: \d+")
 _COUNTER = re.compile(r"(.* )?(index|idx|no\.?|nr\.?|number|key|row|#)|column \d+")
-_DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp)( .*)?")
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def read_examples(
     for name in others:
         reason = "as asked" if name in ignore else None
         if not reason and name not in use:
-            reason = _unfit_by_form(name, _sample(table, name))
+            reason = _unfit_by_form(name, table.cells[table.name(name)])
         if not reason:
             values = table.values(name)[known]
             reason = None if name in use else _unfit(name, values, len(others) == 1)
@@ -120,10 +120,9 @@ def read_examples(
     return Examples(X, y.reset_index(drop=True), task, notes)
 
 
-def _sample(table: Table, name: str) -> list[str]:
+def _sample(cells: pd.Series) -> list[str]:
     """Return those of a column's first cells that have a digit."""
-    cells = map(spelled, table.cells[table.name(name)][:1000].dropna())
-    return [cell for cell in cells if any(map(str.isdigit, cell))]
+    return [text for text in map(spelled, cells[:1000].dropna()) if any(map(str.isdigit, text))]
 
 
 def _marks_of_missing(table: Table, y: pd.Series) -> list[str]:
@@ -135,7 +134,9 @@ def _marks_of_missing(table: Table, y: pd.Series) -> list[str]:
     others = [name for name in table.names if name != y.name]
     spelt = Table(table.file, [y.name], others, **table.options)  # the reader emptied such cells
     numeric = [
-        n for n in others if np.isfinite([any_number(c) for c in _sample(spelt, n)] or np.nan).all()
+        n
+        for n in others
+        if np.isfinite([any_number(c) for c in _sample(spelt.cells[n])] or np.nan).all()
     ]
     return [mark for mark in marks if spelt.cells[numeric].isin([mark]).any(axis=None)]
 
@@ -186,16 +187,16 @@ def _task(y: pd.Series, task: str | None) -> tuple[str, str]:
     )
 
 
-def _unfit_by_form(name: str, sample: list[str]) -> str | None:
+def _unfit_by_form(name: str, cells: pd.Series) -> str | None:
     """Return why a column is no input, if its name or the look of its cells says so."""
+    sample = _sample(cells)
     words = name_key(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name))  # PassengerId is two words
     if _IDENTIFIER.fullmatch(words) and not any(
         re.fullmatch(r"\d*[.,]\d*[1-9]", c) for c in sample
     ):
         return "its name says that it is an identifier"
     dates = sum(bool(DATE.fullmatch(cell)) for cell in sample)
-    serials = _DATE_NAME.fullmatch(words) and all(re.match(r"\d{5}", cell) for cell in sample)
-    if sample and (dates > len(sample) / 2 or serials):
+    if dates > len(sample) / 2 or are_day_numbers(cells.infer_objects()):
         return "it holds dates or times, and new rows would have new ones"
     return None
 

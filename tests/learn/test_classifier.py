@@ -201,8 +201,10 @@ def test_it_makes_fewer_errors_than_a_tree_of_its_size():
 @pytest.mark.parametrize("rows", [60, 400, 5000])
 def test_noise_gets_next_to_no_rules(rows):
     rng = np.random.default_rng(rows)
-    tables = [(rng.normal(size=(rows, 8)), rng.integers(3, size=rows)) for _ in range(4)]
-    assert sum(FuzzyRuleClassifier().fit(X, y).n_rules_ for X, y in tables) <= 2
+    tables = [
+        (rng.normal(size=(rows, 8)), rng.integers(3, size=rows)) for _ in range(4 + 2000 // rows)
+    ]
+    assert np.mean([FuzzyRuleClassifier().fit(X, y).n_rules_ for X, y in tables]) <= 0.5
 
 
 def test_a_sharp_threshold_takes_one_rule():

@@ -83,6 +83,12 @@ def marks_shown(cells: Sequence[Any]) -> set[str]:
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
+def are_day_numbers(values: pd.Series) -> bool:
+    """Whether a column is named as dates, and holds numbers such as a spreadsheet's 45322."""
+    named = re.search(r"\b(date|datum|datetime|timestamp)\b", name_key(values.name))
+    return bool(named) and values.dtype.kind in "if" and values.min() >= 10_000
+
+
 def typed(
     cells: pd.Series,
     kind: str | None = None,

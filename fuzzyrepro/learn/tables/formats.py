@@ -6,7 +6,8 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,8 @@ import chardet
 import numpy as np
 import pandas as pd
 
-from fuzzyrepro.learn.tables.cells import MISSING_MARKS, marks_shown
-from fuzzyrepro.learn.tables.layout import Row, extent
+from fuzzyrepro.learn.tables.cells import MISSING_MARKS, any_number, marks_shown
+from fuzzyrepro.learn.tables.layout import EMPTY, NOTE, Header, Row, extent
 
 MAX_BYTES = 500_000_000  # of a text file, or of a workbook once unpacked
 MAX_CELLS = 50_000_000
@@ -25,6 +26,8 @@ MAX_COLUMNS = 10_000
 # A few accented letters cannot tell one Windows code page from another, so only one is offered.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 _GAPS = {case(mark) for mark in MISSING_MARKS for case in (str.lower, str.upper)} | {"NaN"}
+_AS_WRITTEN = {"keep_default_na": False, "skip_blank_lines": False, "skipinitialspace": True}
+_ZEROS = np.uint16(0x3030)  # "00" as one number, with "01" to "09" just above it
 _MERGED = re.compile(rb'mergeCell ref="([A-Z\d:]+)"')
 _UNSAVED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>([^<]*</f>)?(<v ?/>|<v></v>|</c>)'
@@ -36,7 +39,27 @@ def check_size(path: object, size: int, limit: int, unit: str) -> None:
         raise ValueError(f"{path} holds {size:,} {unit}, but tables are limited to {limit:,}")
 
 
-def decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
+def open_table(file: Path, encoding: str | None) -> tuple[list | pd.DataFrame, list[str]]:
+    """Return the ways to read a file, or its cells if it declares its layout; and any note."""
+    if not file.is_file():
+        raise ValueError(f"{file} {'is not a plain file' if file.exists() else 'does not exist'}")
+    if file.stat().st_size == 0:
+        raise ValueError(f"{file} is empty")
+    check_size(file, file.stat().st_size, MAX_BYTES, "bytes")
+    if file.suffix.lower() in (".xls", ".ods", ".numbers", ".xlsb", ".zip", ".gz"):
+        raise ValueError(f"{file} is a {file.suffix} file; save it as xlsx or CSV")
+    if file.suffix.lower() in (".xlsx", ".xlsm"):
+        return _worksheets(file), []
+    content, found = _decode(file, encoding)
+    notes = []
+    if encoding is None and found == "Windows-1252":
+        notes.append("Read as Windows-1252. If letters look wrong, name the file's --encoding.")
+    if re.match(rb"(?i)(\s|%.*\n)*@relation\s", content):
+        return _arff(file, content.decode()), notes
+    return [Delimited(file, content, separator) for separator in ",;\t|"], notes
+
+
+def _decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
     """Return a text file as UTF-8 with plain line ends, and the encoding that it had."""
     content = file.read_bytes()
     encoding = encoding or chardet.detect(
@@ -45,10 +68,10 @@ def decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         raise ValueError(f"{file} is not a text file; save it as CSV, TSV or xlsx")
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+        content = content.decode(encoding).removeprefix("\ufeff").replace("\0", "").encode()
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"{file} is not {encoding} text ({error}); save it as UTF-8") from None
-    return text.removeprefix("\ufeff").replace("\0", "").rstrip("\n").encode(), encoding
+    return re.sub(b"\r\n?", b"\n", content) if b"\r" in content else content, encoding
 
 
 class Delimited:
@@ -59,80 +82,92 @@ class Delimited:
     def __init__(self, file: Path, content: bytes, separator: str) -> None:
         self.file, self.content, self.separator = file, content, separator
 
-    def rows(self, after: int = 0) -> Iterator[tuple[int, int, Row]]:
-        """Yield each row with its first and last line. From the top, forgive stray quotes."""
+    def rows(self, after: int = 0) -> Iterator[Row]:
+        """Yield the rows below line `after`. From the top, forgive what a wrong separator does."""
         lines = islice(io.TextIOWrapper(io.BytesIO(self.content), "utf-8"), after, None)
-        reader = csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=True, strict=after > 0
-        )
+        rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=after > 0)
         last = after
         try:
-            for row in reader:
-                yield last + 1, (last := after + reader.line_num), row
+            for cells in rows:
+                yield Row(cells, last + 1, last := after + rows.line_num)
         except csv.Error as error:
             if after:
                 cause = f"a quote is out of place ({error})"
                 raise ValueError(f"{self.file}, line {last + 1}: {cause}") from None
 
-    def cells(self, after: int, top: list[tuple], mark: str, spelt: set[int]) -> pd.DataFrame:
-        """Return the cells below line `after`: as text, or as numbers if that loses nothing."""
-        body, width = self.content.split(b"\n", after)[-1], len(top)
-        length = body.count(b"\n") + 1
+    def body(self, header: Header, mark: str, spelt: set[int]) -> tuple[pd.DataFrame, dict]:
+        """Return the cells, as text or, if that loses nothing, as numbers; and the stray lines."""
+        content, separator, top = self.content, self.separator, header.columns
+        start, width = len(b"".join(islice(io.BytesIO(content), header.end))), len(top)
+        length = _count(content, "\n", start) + (not content.endswith(b"\n"))
         check_size(self.file, length * width, MAX_CELLS, "cells")
         plain = re.compile(rf"-?(0|[1-9]\d*)([{mark}]\d+)?([eE][-+]?\d+)?").fullmatch
-        numeric = [
-            j for j in range(width) if all(map(plain, set(top[j]) - _GAPS)) and j not in spelt
-        ]
+        numeric = {j for j in range(width) if all(map(plain, set(top[j]) - _GAPS))} - spelt
 
-        def read(numbers: list[int], text: Any = object, **options: Any) -> pd.DataFrame:
-            options |= {"keep_default_na": False, "skip_blank_lines": False, "low_memory": False}
-            options |= {"sep": self.separator, "decimal": mark, "skipinitialspace": True}
-            types = dict.fromkeys(set(range(width)).difference(numbers), text)
+        def read(numbers: set[int], text: Any = object, **options: Any) -> pd.DataFrame:
+            (stream := io.BytesIO(content)).seek(start)
+            types = dict.fromkeys(set(range(width)) - numbers, text)
             gaps = dict.fromkeys(types, ("",)) | dict.fromkeys(numbers, _GAPS)
-            return pd.read_csv(
-                io.BytesIO(body), names=range(width), dtype=types, na_values=gaps, **options
-            )
+            options |= _AS_WRITTEN | {"sep": separator, "decimal": mark, "names": range(width)}
+            return pd.read_csv(stream, dtype=types, na_values=gaps, low_memory=False, **options)
 
-        try:
+        # pandas fills a short line up without a word. Counting shows whether there may be one.
+        blank, tidy = re.compile(rf'\n[{separator}" ]*(\n|(?<!\n)\Z)'.encode()), False
+        with suppress(pd.errors.ParserError):
             cells = read(numeric)
-            texts = "".join(
-                "".join(c.dropna().to_numpy()) for _, c in cells.items() if c.dtype == object
+            worded = [c for _, c in cells.items() if c.dtype == object and b'"' in content]
+            quoted = sum("".join(c.dropna().to_numpy()).count(separator) for c in worded)
+            tidy = _count(content, separator, start) - quoted == length * (width - 1)
+            tidy = tidy and len(cells) == length and not blank.search(content, start - 1)
+        read = partial(read, index_col=False)
+        lines, strays = (header.end + 1 + np.arange(length), {}) if tidy else self._lines(header)
+        cells = cells if tidy else read(numeric, usecols=range(width))
+        whole = [j for j in numeric if mark not in "".join(top[j])]
+        whole = whole if whole and _may_be_padded(content, separator) else []
+        starts = read(set(), "S2", usecols=whole) if whole else {}
+
+        def is_safe(j: int, numbers: np.ndarray) -> bool:  # from 007, words and 1.234 for 1234
+            if j in whole and np.any(np.asarray(starts[j], "S2").view(">u2") - _ZEROS < 10):
+                return False
+            clear = (
+                numbers.dtype.kind == "i"
+                or separator == ","
+                or any(marks_shown([c]) for c in top[j])
             )
-            between = body.count(self.separator.encode()) - texts.count(self.separator)
-            # pandas fills a short line up without a word, and does not number the lines.
-            tidy = len(cells) == length and between == length * (width - 1)
-        except pd.errors.ParserError:
-            tidy = False
-        lines = after + 1 + np.arange(length) if tidy else self._lines(after, width)
-        cells = cells if tidy else read(numeric, usecols=range(width), index_col=False)
-        starts = read([], "S2", usecols=numeric, index_col=False)
+            return clear and numbers.dtype.kind in "if" and not np.any(np.abs(numbers) >= 1e15)
 
-        def is_safe(j: int, numbers: np.ndarray) -> bool:  # from words, codes and 1.234 for 1234
-            shown = self.separator == "," or any(marks_shown([cell]) for cell in top[j])
-            padded = np.asarray(starts[j], "S2").view(">u2") - np.uint16(0x3030) < 10  # 00 to 09
-            numeric = numbers.dtype.kind == "i" or (numbers.dtype.kind == "f" and shown)
-            return numeric and not (padded.any() or np.any(np.abs(numbers) >= 1e15))
+        if unsafe := [j for j in sorted(numeric) if not is_safe(j, cells[j].to_numpy())]:
+            cells[unsafe] = read(set(), usecols=unsafe)
+        return cells.set_axis(lines), strays
 
-        if unsafe := [j for j in numeric if not is_safe(j, cells[j].to_numpy())]:
-            cells[unsafe] = read([], usecols=unsafe, index_col=False)
-        return cells.set_axis(lines)
+    def _lines(self, header: Header) -> tuple[list[int], dict[int, str]]:
+        """Return each row's line, and the empty ones and closing notes. Refuse another misfit."""
+        width, lines, strays, note = len(header.columns), [], {}, None
+        for row in self.rows(header.end):
+            lines.append(row.line)
+            if not extent(row.cells):
+                strays[row.line] = EMPTY
+            elif len(row.cells) == 1 < width and np.isnan(any_number(row.cells[0])):
+                strays[row.line], note = NOTE, note or row
+            elif note or not extent(row.cells) <= width <= len(row.cells):
+                cells, line, _ = note or row
+                raise ValueError(
+                    f"{self.file}, line {line}: the header has {width} cells, but this line has "
+                    f"{len(cells)}, beginning with {cells[0][:40]!r}. Delete a line that is no row "
+                    "of the table, and put a cell that holds the separator in quotes"
+                )
+        return lines, strays
 
-    def _lines(self, after: int, width: int) -> list[int]:
-        """Return the line of each row, and refuse one that does not fit. A note may end a file."""
-        lines, lone = [], None
-        for line, _, row in self.rows(after):
-            lines.append(line)
-            if len(row) == 1 < width and " " in row[0].strip():
-                lone = lone or (line, row)
-            elif (lone or len(row) != width) and extent(row):
-                line, row = lone or (line, row)
-                if not extent(row) <= width <= len(row):
-                    raise ValueError(
-                        f"{self.file}, line {line}: the header has {width} cells, but this line "
-                        f"has {len(row)}, beginning with {row[0][:40]!r}. Delete a line that is "
-                        "no row of the table, and put a cell that holds the separator in quotes"
-                    )
-        return lines
+
+def _may_be_padded(content: bytes, separator: str) -> bool:
+    """Whether any cell may begin with a zero and a further digit."""
+    text = np.frombuffer(content, np.uint8)
+    before = text[:-2][(text[1:-1] == ord("0")) & (text[2:] - ord("0") < 10)]
+    return any(start in before.tobytes() for start in f'{separator}\n" '.encode())
+
+
+def _count(content: bytes, character: str, start: int) -> int:
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8)[start:] == ord(character)))
 
 
 class Worksheet:
@@ -144,21 +179,21 @@ class Worksheet:
         self.file, self.sheet, self.title = file, sheet, sheet.title
         sheet.reset_dimensions()  # some programs write a wrong size
 
-    def rows(self, after: int = 0) -> Iterator[tuple[int, int, Row]]:
+    def rows(self, after: int = 0) -> Iterator[Row]:
         rows = self.sheet.iter_rows(min_row=after + 1, values_only=True)
         with _damage_reported(self.file):
             for line, row in enumerate(rows, after + 1):
-                yield line, line, ["" if c is None or not str(c).strip() else c for c in row]
+                yield Row(["" if c is None or not str(c).strip() else c for c in row], line, line)
 
-    def cells(self, after: int, top: list[tuple], mark: str, spelt: set[int]) -> pd.DataFrame:
-        """Return the cells below row `after`. A merged cell holds for each row of its block."""
+    def body(self, header: Header, mark: str, spelt: set[int]) -> tuple[pd.DataFrame, dict]:
+        """Return the cells and the empty rows. A merged cell holds for each row of its block."""
         from openpyxl.utils import range_boundaries
 
-        width = len(top)
-        rows = [row[:width] for _, _, row in islice(self.rows(after), MAX_CELLS // width + 1)]
-        check_size(self.file, len(rows) * width, MAX_CELLS, "cells")
-        cells = pd.DataFrame(rows, range(after + 1, after + 1 + len(rows)), dtype=object)
-        cells = cells.reindex(columns=range(width)).astype(object)
+        after, width = header.end, len(header.columns)
+        rows = islice(self.rows(after), MAX_CELLS // width + 1)
+        padded = [(row.cells + [""] * width)[:width] for row in rows]
+        check_size(self.file, len(padded) * width, MAX_CELLS, "cells")
+        cells = pd.DataFrame(padded, after + 1 + np.arange(len(padded)), dtype=object)
         with self.sheet._get_source() as source:  # openpyxl streams neither of these two facts
             xml = source.read()
         for match in _UNSAVED.finditer(xml):
@@ -171,7 +206,8 @@ class Worksheet:
         for column, first, _, last in (range_boundaries(m.decode()) for m in _MERGED.findall(xml)):
             if first in cells.index and column <= width:
                 cells.loc[first:last, column - 1] = cells.loc[first, column - 1]
-        return cells.mask(cells.isna() | cells.isin(["", "#N/A"]))
+        empty = cells.index[(cells == "").all(axis=1)]
+        return cells.mask(cells.isin(["", "#N/A"])), dict.fromkeys(empty, EMPTY)
 
 
 @contextmanager
@@ -185,7 +221,7 @@ def _damage_reported(file: Path) -> Iterator[None]:
         ) from None
 
 
-def worksheets(file: Path) -> list[Worksheet]:
+def _worksheets(file: Path) -> list[Worksheet]:
     """Return the visible sheets of a workbook."""
     import openpyxl
 
@@ -198,7 +234,7 @@ def worksheets(file: Path) -> list[Worksheet]:
     return [Worksheet(file, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
-def read_arff(file: Path, text: str) -> pd.DataFrame:
+def _arff(file: Path, text: str) -> pd.DataFrame:
     """Return the cells of a Weka or KEEL file, whose header declares the categories."""
     # KEEL adds ranges, @inputs and @outputs, and <null>. The library reads dates only as text.
     text = re.sub(r"(?im)^@(in|out)puts?\b.*", "", text.replace("\t", " ").replace("<null>", "?"))

@@ -1,29 +1,80 @@
 """Tell a table's header and its rows from the titles, totals and notes around them."""
 
 import re
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from math import isclose
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fuzzyrepro.learn.tables.cells import FEW, MISSING_MARKS, any_number, name_key, number, spelled
 
-Row = list[Any]  # a file's empty cell is ""
+EMPTY, NOTE, TOTALS = "empty", "a note", "totals or means"
+_TOP = 200  # the header is looked for among this many rows
 _SUMMARY = re.compile(r"(?i)total|gesamt|mittel|\b(sum|summe|somme|mean|average|avg|moyenne)\b")
 
 
-def extent(row: Row) -> int:
+class Row(NamedTuple):
+    cells: list[Any]  # an empty one is ""
+    line: int
+    last_line: int
+
+
+class Header(NamedTuple):
+    """A table's top, if its file is read in one `way`: as one worksheet, or with one separator."""
+
+    likely: tuple[int, bool, bool]  # wanted columns named; whether it looks like names; several
+    fit: tuple
+    way: Any
+    names: list[str]
+    end: int  # its last line
+    skipped: dict[int, str]
+    columns: list[tuple]  # their first cells
+    row_names: bool
+
+
+def extent(cells: list) -> int:
     """Return the number of cells up to the last that is filled."""
-    return next((j for j in range(len(row), 0, -1) if spelled(row[j - 1])), 0)
+    return next((j for j in range(len(cells), 0, -1) if str(cells[j - 1]).strip()), 0)
 
 
-def _numbers(row: Row) -> list[float]:
+def read_header(way: Any, keys: set[str]) -> Header | None:
+    """Find the header and the table's width, unless there is no row at all."""
+    top = list(islice((row for row in way.rows() if extent(row.cells)), _TOP))
+    if not top:
+        return None
+    first, named = _find_header([row.cells for row in top], keys)
+    skipped = {row.line: "above the header" for row in top[:first]}
+    names, width = top[first].cells, extent(top[first].cells)
+    for row in top[first + 1 : first + 2]:
+        if width > 2 and set(row.cells) <= {"", "-", "–"}:
+            skipped[row.line], first = "dashes in place of units", first + 1
+    rows = [row.cells for row in top[first + 1 :]]
+    unsplit = width == 1 and re.search("[,;\t|]", str(names[0]))
+    likely = (named, not (unsplit or _is_data(names, rows)), width > 1)
+    fitting = sum(len(row) >= len(names) and not any(row[len(names) :]) for row in rows)
+    # Commas are the commonest mark within cells, so they lose a draw.
+    fit = (fitting, width > 1 and way.separator in (";", "\t"), width)
+    if way.title:  # remarks beside the table are no part of it, but an unnamed column is
+        while sum(row[width : width + 1] not in ([], [""]) for row in rows) > len(rows) / 2:
+            width += 1
+    elif width < len(names):
+        width = max([width, *(extent(row[: len(names)]) for row in rows)])
+    # R writes no name above its row names.
+    from_r = not way.title and width > 1 and all(len(row) == width + 1 for row in rows)
+    from_r = from_r and any(row[-1] for row in rows) and len({r[0] for r in rows}) == len(rows)
+    padded = ((row + [""] * width)[: width + from_r] for row in [[""] * from_r + names, *rows])
+    names = list(map(spelled, next(padded)))
+    columns = list(zip(*padded, strict=True))
+    return Header(likely, fit, way, names, top[first].last_line, skipped, columns, from_r)
+
+
+def _numbers(row: list) -> list[float]:
     return [n for cell in row if not np.isnan(n := any_number(cell))]
 
 
-def find_header(rows: list[Row], keys: set[str]) -> tuple[int, int]:
+def _find_header(rows: list[list], keys: set[str]) -> tuple[int, int]:
     """Return the position of the header, and how many of the wanted columns it names.
 
     If it names none, it is the first row of the table's full width. A row with a few gaps goes
@@ -41,7 +92,7 @@ def find_header(rows: list[Row], keys: set[str]) -> tuple[int, int]:
     return best, named[best]
 
 
-def is_data(row: Row, below: list[Row]) -> bool:
+def _is_data(row: list, below: list[list]) -> bool:
     """Whether a row has as many numbers as the next, and not names such as 2019, 2020, 2021."""
     numbers = _numbers(row)
     steps = {b - a for a, b in pairwise(numbers)}
@@ -50,34 +101,29 @@ def is_data(row: Row, below: list[Row]) -> bool:
     return not series and len(numbers) >= len(_numbers(below[0]) if below else row)
 
 
-def strays(cells: pd.DataFrame) -> dict[int, str]:
-    """Return the lines below the header that are no rows of the table, each with what it is."""
-    filled = cells.notna().to_numpy().sum(axis=1)
-    found = dict.fromkeys(cells.index[filled == 0], "empty")
+def strays(cells: pd.DataFrame, found: dict[int, str]) -> dict[int, str]:
+    """Add to the lines that were `found` to be no rows: repeated headers, totals and notes."""
     keys, first = list(map(name_key, cells)), cells.iloc[:, 0]
-    if first.dtype == object and len(keys) > 1:  # files that were joined repeat their header
-        for line in cells.index[first.to_numpy() == first.name]:
-            if all(
-                name_key(str(c)) == k for c, k in zip(cells.loc[line], keys, strict=True) if c == c
-            ):
+    if len(keys) > 1 and all(
+        kind.kind == "O" for kind in cells.dtypes
+    ):  # files that were joined repeat their header
+        for line in cells.index[first.isin([first.name or np.nan])]:
+            if [name_key(str(cell)) for cell in cells.loc[line].fillna("")] == keys:
                 found[line] = "the header again"
-    lines = cells.index[(filled > 1) & ~cells.index.isin(list(found))]
-    if len(lines) == 0:
+    lines = cells.index[~cells.index.isin(list(found))]
+    tail = cells.loc[lines[-20:]]
+    full = tail.index[tail.count(axis=1) > 1]
+    if len(full) == 0:
         return found
-    edges = list(dict.fromkeys([*lines[:2], *lines[-4:]]))
+    edges = dict.fromkeys([*lines[:2], *full[-4:]])
     labelled = [line for line in edges if _has_summary_label(cells, line)]
-    for line in labelled or [lines[-1]]:
-        others = ~cells.index.isin([line, *labelled, *found])
-        if _sums_up(cells, line, others, line in labelled):
-            found[line] = "totals or means"
-    apart = False  # from the table, by an empty line or by its totals
-    for line in cells.index[cells.index >= lines[-1]]:
-        apart |= line in found
-        text = (
-            "" if line in found or line == lines[-1] else spelled(cells.loc[line].dropna().iloc[0])
-        )
+    for line in labelled or [full[-1]]:
+        if _sums_up(cells, line, ~cells.index.isin([line, *labelled, *found]), line in labelled):
+            found[line] = TOTALS
+    for line, row in tail[tail.index > full[-1]].iterrows():  # these have one cell at most
+        text, apart = " ".join(map(spelled, row.dropna())), line - 1 in found
         if (apart and text[:1].isalpha()) or ": " in text or text.count(" ") > 2:
-            found[line] = "a note"
+            found[line] = NOTE
     return found
 
 

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,17 +16,15 @@ from fuzzyrepro.learn.tables import formats
 from fuzzyrepro.learn.tables.cells import (
     Distinct,
     any_number,
+    are_day_numbers,
     find_column,
     marks_shown,
     name_key,
-    number,
     spelled,
     typed,
 )
-from fuzzyrepro.learn.tables.layout import extent, find_header, is_data, strays
+from fuzzyrepro.learn.tables.layout import EMPTY, NOTE, TOTALS, Header, read_header, strays
 
-_TOP = 200  # the header is looked for among this many rows
-_ARFF = re.compile(rb"(\s|%.*\n)*@relation\s", re.IGNORECASE)
 _ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 
@@ -79,7 +76,7 @@ def read_table(
     Warns
     -----
     UserWarning
-        If totals or notes were left out, or the file was taken for Windows-1252.
+        If totals or notes were left out, dates seem to be numbers, or Windows-1252 was assumed.
     """
     columns, text = listed(columns), listed(text)
     table = Table(path, columns, text, missing, decimal, encoding, sheet)
@@ -87,7 +84,10 @@ def read_table(
     frame = pd.DataFrame({spelling.get(n, n): table.values(n) for n in table.names}, copy=False)
     frame.index = pd.RangeIndex(len(frame)) if table.row_names is None else table.row_names
     frame.attrs["notes"] = table.notes
-    if doubts := [note for note in table.notes if re.search("totals|a note|1252", note)]:
+    doubts = [note for note in table.notes if re.search(f"{TOTALS}|{NOTE}|1252", note)]
+    serials = [name for name in frame if are_day_numbers(frame[name])]
+    doubts += [f"Column {name!r} seems to hold dates, but as numbers." for name in serials]
+    if doubts:
         warnings.warn(f"{path}: {' '.join(doubts)}", stacklevel=2)
     return frame
 
@@ -115,109 +115,68 @@ class Table:
     ) -> None:
         if decimal is not None:
             one_of("decimal", decimal, (".", ","))
-        self.file = file = Path(path)
-        self.decimal, self.missing = decimal, list(map(spelled, listed(missing)))
-        self.notes: list[str] = []
-        self._top: list[tuple] = []
+        self.file, self.decimal, self.missing = Path(path), decimal, listed(missing)
         self.options: dict[str, Any] = {"decimal": decimal, "encoding": encoding, "sheet": sheet}
         self.row_names, self.separator, self.place = None, None, "line"
-        if not file.is_file():
-            raise ValueError(
-                f"{file} {'is not a plain file' if file.exists() else 'does not exist'}"
-            )
-        if file.stat().st_size == 0:
-            raise ValueError(f"{file} is empty")
-        formats.check_size(file, file.stat().st_size, formats.MAX_BYTES, "bytes")
-        if file.suffix.lower() in (".xls", ".ods", ".numbers", ".xlsb", ".zip", ".gz"):
-            raise ValueError(f"{file} is a {file.suffix} file; save it as xlsx or CSV")
-        if file.suffix.lower() in (".xlsx", ".xlsm"):
-            self._read(formats.worksheets(file), wanted, text, sheet)
+        self._top: list[tuple] = []
+        ways, self.notes = formats.open_table(self.file, encoding)
+        if isinstance(ways, pd.DataFrame):
+            self.cells = ways.rename_axis(f"{self.file}, line")
         else:
-            content, found = formats.decode(file, encoding)
-            if encoding is None and found == "Windows-1252":
-                self.notes.append(
-                    "Read as Windows-1252. If letters look wrong, name the --encoding."
-                )
-            if _ARFF.match(content):
-                self.cells = formats.read_arff(file, content.decode()).rename_axis(f"{file}, line")
-            else:
-                self._read(
-                    [formats.Delimited(file, content, s) for s in ",;\t|"], wanted, text, sheet
-                )
+            self.cells = self._read(self._header(ways, wanted, sheet), set(map(name_key, text)))
         if len(self.cells) == 0:
-            raise ValueError(f"{file} has no rows below its header")
+            raise ValueError(f"{self.file} has no rows below its header")
         self.names = list(self.cells)
         self.text = {self.name(name) for name in text}
         self._marks = cache(self._marks_in_file)
 
-    def _read(self, ways: list, wanted: Sequence[str], text: Sequence[str], sheet: Any) -> None:
-        way, above, (line, last, header), top, named = self._locate(ways, wanted, sheet)
-        if not named and is_data(header, top):
-            raise ValueError(
-                f"{self.file} has no header, or its names look like data. If the header is "
-                f"missing, add a row of column names above line {line}"
-            )
-        if not top:
-            raise ValueError(f"{self.file} has no rows below its header")
-        width = max(extent(header), *(extent(row[: len(header)]) for row in top))
-        if way.title:  # remarks beside the table are no part of it, but an unnamed column is
-            width = extent(header)
-            while sum(row[width : width + 1] not in ([], [""]) for row in top) > len(top) / 2:
-                width += 1
-        # R writes no name above its row names.
-        from_r = not way.title and width > 1 and all(len(row) == width + 1 for row in top)
-        from_r = from_r and any(row[-1] for row in top) and len({r[0] for r in top}) == len(top)
-        formats.check_size(self.file, width := width + from_r, formats.MAX_COLUMNS, "columns")
-        names = list(map(spelled, [""] * from_r + header + [""] * width))[:width]
-        keys = set(map(name_key, text))
-        spelt = {j for j, name in enumerate(names) if name_key(name) in keys or j < from_r}
-        self._top = list(zip(*((row + [""] * width)[:width] for row in top), strict=True))
-        commas = way.separator != "," and marks_shown([c for row in top[:9] for c in row]) == {","}
-        cells = way.cells(last, self._top, self.decimal or ".,"[commas], spelt)
-        self.place, self.separator = "row" if way.title else "line", way.separator
-        cells = cells.set_axis(names, axis=1).rename_axis(f"{self.file}, {self.place}")
-        found = dict.fromkeys(above, "above the header") | strays(cells)
-        cells = cells.drop(list(found), errors="ignore") if found else cells
-        for what in dict.fromkeys(found.values()):
-            lines = [n for n, it in sorted(found.items()) if it == what]
-            if lines := [n for n in lines if what != "empty" or n < cells.index.max()]:
-                self.notes.append(self.left_out(lines, what))
-        if from_r:
-            self.row_names = pd.Index(cells.iloc[:, 0].tolist())
-        kept = [j for j in range(from_r, width) if names[j] or cells.iloc[:, j].notna().any()]
-        cells = cells.iloc[:, kept] if len(kept) < width else cells
-        self.cells = cells.set_axis([names[j] or f"column {j + 1}" for j in kept], axis=1)
-
-    def _locate(self, ways: list, wanted: Sequence[str], sheet: str | None) -> tuple:
-        """Return the separator or worksheet that gives the likeliest table, and its first rows."""
-        if sheet is not None:
-            titles = [way.title for way in ways if way.title]
-            if sheet not in titles:
-                raise ValueError(f"{self.file} has no worksheet {sheet!r}, but has {titles}")
-            ways = [ways[titles.index(sheet)]]
-        keys, found = set(map(name_key, wanted)), []
-        for way in ways:
-            if top := list(islice((row for row in way.rows() if extent(row[2])), _TOP)):
-                rows = [row for _, _, row in top]
-                first, named = find_header(rows, keys)
-                header, below, width = rows[first], rows[first + 1 :], extent(rows[first])
-                unsplit = width == 1 and re.search("[,;\t|]", str(header[0]))
-                likely = (named, not (unsplit or is_data(header, below)), width > 1)
-                fitting = sum(extent(row) <= len(header) <= len(row) for row in below)
-                # Commas are the commonest mark within cells, so they lose a draw.
-                tie_break = (fitting, width > 1 and way.separator in (";", "\t"), width)
-                above = [line for line, _, _ in top[:first]]
-                found.append((likely, tie_break, (way, above, top[first], below, named)))
+    def _header(self, ways: list, wanted: Sequence[str], sheet: str | None) -> Header:
+        """Return the header under the separator, or in the worksheet, that is likeliest."""
+        titles, keys = [way.title for way in ways if way.title], set(map(name_key, wanted))
+        if sheet is not None and sheet not in titles:
+            raise ValueError(f"{self.file} has no worksheet {sheet!r}, but has {titles}")
+        found = [h for way in ways if sheet in (None, way.title) and (h := read_header(way, keys))]
         if not found:
             raise ValueError(f"{self.file} is empty")
-        best, _, table = max(found, key=lambda candidate: candidate[:2])
-        rivals = [other[0].title for likely, _, other in found if likely == best]
-        if table[0].title and len(rivals) > 1 and best[0] == len(keys):
+        header = max(found, key=lambda header: (header.likely, header.fit))
+        rivals = [other.way.title for other in found if other.likely == header.likely]
+        if titles and len(rivals) > 1 and header.likely[0] == len(keys):
             raise ValueError(
                 f"{self.file} has a table in each of the worksheets {rivals}; "
                 "choose one with --sheet (Python: sheet=)"
             )
-        return table
+        if not header.columns:
+            raise ValueError(f"{self.file} has no rows below its header")
+        if not any(header.likely[:2]):
+            raise ValueError(
+                f"{self.file} has no header, or its names look like data. If the header is "
+                f"missing, add a row of column names above line {header.end}"
+            )
+        formats.check_size(self.file, len(header.names), formats.MAX_COLUMNS, "columns")
+        return header
+
+    def _read(self, header: Header, text: set[str]) -> pd.DataFrame:
+        names, way, self._top = header.names, header.way, header.columns
+        self.place, self.separator = "row" if way.title else "line", way.separator
+        commas = way.separator != "," and marks_shown([c for j in self._top for c in j[:9]]) == {
+            ","
+        }
+        spelt = {
+            j for j, name in enumerate(names) if name_key(name) in text or j < header.row_names
+        }
+        cells, found = way.body(header, self.decimal or ".,"[commas], spelt)
+        cells = cells.set_axis(names, axis=1).rename_axis(f"{self.file}, {self.place}")
+        found = dict(sorted((header.skipped | strays(cells, found)).items()))
+        cells = cells.drop(list(found), errors="ignore") if found else cells
+        end = cells.index.max()
+        for what in dict.fromkeys(found.values()):
+            if lines := [n for n in found if found[n] == what and (what != EMPTY or n < end)]:
+                self.notes.append(self.left_out(lines, what))
+        if header.row_names:
+            self.row_names = pd.Index(cells.iloc[:, 0].tolist())
+        kept = [j for j, name in enumerate(names) if name or cells.iloc[:, j].notna().any()]
+        kept = kept[header.row_names :]
+        return cells.iloc[:, kept].set_axis([names[j] or f"column {j + 1}" for j in kept], axis=1)
 
     def name(self, name: str) -> str:
         """Return the file's own spelling of a column's name."""
@@ -226,8 +185,12 @@ class Table:
 
     def values(self, name: str, kind: str | None = None) -> pd.Series:
         """Return a column by line: as the given kind, or as what it holds."""
-        cells, numbers = self.cells[self.name(name)], list(map(number, self.missing))
-        cells = cells.mask(cells.isin(self.missing + numbers)) if self.missing else cells
+        cells, numbers = self.cells[self.name(name)], list(map(any_number, self.missing))
+        cells = (
+            cells.mask(cells.isin([*map(spelled, self.missing), *numbers]))
+            if self.missing
+            else cells
+        )
         kind = kind or ("category" if cells.name in self.text else None)
         values = typed(cells, kind, self.decimal, self.separator, self._marks)
         values = values.mask(values.isin(numbers)) if numbers and values.dtype == float else values

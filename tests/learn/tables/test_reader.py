@@ -32,6 +32,7 @@ SAME = {
     "title": f"Penguins, 2009\n\n{CLEAN}",
     "title that is a column's name": f"species;;;\n;;;\n{GERMAN}",
     "title with quotes": f'"Palmer" penguins\n{CLEAN}',
+    "dashes for units": f"{HEADER}\n,-,-,\n{BODY}",
     "group names": f"where,size,,\n{CLEAN}",
     "separator line": f"sep=;\n{GERMAN}",
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
@@ -331,6 +332,11 @@ def test_merged_cells_errors_and_unsaved_formulas(tmp_path):
             read_table(path)
 
 
+def test_a_row_of_marks_is_not_empty(write):
+    assert len(read_table(write("x,y\n1,2\nNA,NA\n,\n3,4\n"))) == 3
+    assert len(read_table(write("x\n1\nNA\n\n3\n"))) == 3
+
+
 def test_percentages(write):
     assert read_table(write("p;q\n5%;a\n12,5 %;b\n0;c\n"))["p"].tolist() == [0.05, 0.125, 0]
 
@@ -358,6 +364,11 @@ def test_dates(write, tmp_path, form):
     else:
         frame.to_excel(path, index=False)
     assert read_table(path)["day"].tolist() == days.tolist()
+
+
+def test_a_spreadsheets_day_numbers_are_pointed_out(write):
+    with pytest.warns(UserWarning, match="'Start date' seems to hold dates"):
+        assert read_table(write("x,Start date\n1,45322\n")).iloc[0, 1] == 45322
 
 
 def test_dates_that_may_mean_two_things_stay_text(write):

@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,16 +55,13 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=export)
 
 
-def _columns(about: str) -> dict[str, Any]:
-    return {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN", "help": about}
+def _columns(about: str, each: str = "COLUMN") -> dict[str, Any]:
+    return {"nargs": "+", "action": "extend", "default": [], "metavar": each, "help": about}
 
 
 def _add_file_options(parser: argparse.ArgumentParser, run: Callable[..., None]) -> None:
     add = parser.add_argument
-    add(
-        "--missing",
-        **_columns("further values that mean none, such as -200") | {"metavar": "VALUE"},
-    )
+    add("--missing", **_columns("further values that mean none, such as -200", "VALUE"))
     add("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ',', if DATA is ambiguous")
     add("--encoding", metavar="NAME", help="if DATA is not UTF-8, UTF-16 or Windows-1252")
     add("--sheet", metavar="NAME", help="if several worksheets hold such a table")
@@ -85,7 +83,8 @@ def fit(args: argparse.Namespace) -> None:
     _say("\n".join(examples.notes))
     rows, columns = examples.X.shape
     _say(f"Learning from {rows:,} rows of {columns:,} columns ...", sys.stderr)
-    model.fit(examples.X, examples.y)
+    with _warnings_said(sys.stdout):
+        model.fit(examples.X, examples.y)
     score = held_out(model, examples.X, examples.y, args.seed, args.split)
     model.save(args.model)
     _say(f"\n{model}\n\n{score}\nSaved the rules, learned from all {rows:,} rows, to {args.model}.")
@@ -111,23 +110,16 @@ def predict(args: argparse.Namespace) -> None:
     if args.out:
         _check_output(args.out, [args.model, args.data], args.force, csv_bytes(header, []))
 
-    columns = model.columns_
-    text = [*args.keep, *(column.name for column in columns if column.categories)]
-    table = Table(
-        args.data, columns.names, text, args.missing, args.decimal, args.encoding, args.sheet
-    )
-    kinds = {column.name: column.kind for column in columns}
-    X = pd.DataFrame({i: table.values(*each) for i, each in enumerate(kinds.items())})
-    X = X.set_axis(columns.names, axis=1) if columns.named else X
-    output = [table.values(name, "category").tolist() for name in args.keep]
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+    names, kinds = model.columns_.names, [column.kind for column in model.columns_]
+    text = [*args.keep, *(column.name for column in model.columns_ if column.categories)]
+    table = Table(args.data, names, text, args.missing, args.decimal, args.encoding, args.sheet)
+    X = pd.concat(map(table.values, names, kinds), axis=1, ignore_index=True)
+    X = X.set_axis(names, axis=1) if model.columns_.named else X
+    output = [table.cells[table.name(name)].tolist() for name in args.keep]
+    with _warnings_said(sys.stderr):
         output.append(list(model.predict(X)))
         output += model.predict_proba(X).T.tolist() if args.probabilities else []
-    for note in [
-        *table.notes,
-        *dict.fromkeys(str(w.message) for w in caught),
-        *_novelties(model, X),
-    ]:
+    for note in table.notes + _novelties(model.columns_, X):
         _say(note, sys.stderr)
     if args.out:
         write_atomically(args.out, csv_bytes(header, zip(*output, strict=True)))
@@ -142,20 +134,25 @@ def export(args: argparse.Namespace) -> None:
 
     _check_output(args.file, [args.model], args.force, start_if_unedited(args.file))
     model = load(args.model)
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as gaps:
+    with _warnings_said(sys.stderr):
         model.export(args.file)
-    for gap in gaps:
-        _say(str(gap.message), sys.stderr)
 
 
-def _novelties(model: Any, X: "pd.DataFrame") -> list[str]:
+@contextmanager
+def _warnings_said(stream: Any) -> Iterator[None]:
+    """Print the library's warnings as plain notes, each once."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        yield
+    for note in dict.fromkeys(str(warning.message) for warning in caught):
+        _say(note, stream)
+
+
+def _novelties(columns: Any, X: "pd.DataFrame") -> list[str]:
     """Name the columns with values of a kind that the model did not learn from."""
     from fuzzyrepro.learn.columns import OTHER
 
     notes = []
-    for j, (column, values) in enumerate(
-        zip(model.columns_, model.columns_.encode(X).T, strict=True)
-    ):
+    for j, (column, values) in enumerate(zip(columns, columns.encode(X).T, strict=True)):
         reach = column.high - column.low
         if column.categories:
             new, what = values == OTHER, "a category that was rare or absent in training"

@@ -51,7 +51,9 @@ class HeldOut:
             baseline = f"{self.baseline:.4g}, from always answering the mean"
         split = "These are the table's last rows."
         if self.split == "random":
-            split = "The split is random. If the rows are in time order, pass --split last."
+            split = (
+                "The split is random. For rows in time order, pass --split last (Python: split=)."
+            )
         text = (
             f"Held-out {score}, on {len(self.rows):,} rows, each predicted by rules that were "
             f"learned without it.\n{split}\nBaseline: {baseline}."

@@ -163,3 +163,15 @@ def test_force_replaces_another_file(run, tmp_path):
 def test_help_needs_no_heavy_library():
     code = "import sys, fuzzyrepro.learn.commands; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_fit_lists_what_it_left_out_and_takes_its_options(run, tmp_path):
+    rows = "".join(f"{x / 2},{-200 if x % 10 == 0 else x}\n" for x in range(1, 81))
+    (tmp_path / "t.csv").write_text(f"Survey\nx,y\n{rows}Total,1280\nSource: us,", encoding="utf-8")
+    fit = ("fit", "t.csv", "--target", "y", "--model", "r.json")
+    out = run(*fit)[1]
+    for note in ("line 1: above", "line 83: totals", "line 84: a note", "--missing=-200"):
+        assert note in out
+    out = run(*fit, "--missing", "-200", "--split", "last")[1]
+    assert "lines 12, 22, 32, 42, 52, 62, 72, 82: no target" in out
+    assert "on 18 rows" in out and "last rows" in out

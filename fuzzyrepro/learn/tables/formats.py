@@ -56,7 +56,8 @@ def open_table(file: Path, encoding: str | None) -> tuple[list | pd.DataFrame, l
         notes.append("Read as Windows-1252. If letters look wrong, name the file's --encoding.")
     if re.match(rb"(?i)(\s|%.*\n)*@relation\s", content):
         return _arff(file, content.decode()), notes
-    return [Delimited(file, content, separator) for separator in ",;\t|"], notes
+    separators = [",", *(mark for mark in ";\t" if mark.encode() in content), "|"]
+    return [Delimited(file, content, separator) for separator in separators], notes
 
 
 def _decode(file: Path, encoding: str | None) -> tuple[bytes, str]:

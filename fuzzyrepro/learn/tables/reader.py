@@ -204,7 +204,8 @@ class Table:
     def left_out(self, lines: Any, reason: str) -> str:
         """Return a note that lists these lines, as in 1-3, 7."""
         runs = np.split(np.asarray(lines), np.flatnonzero(np.diff(lines) > 1) + 1)
-        spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+        spans = ", ".join(f"{r[0]}-{r[-1]}" if len(r) > 1 else str(r[0]) for r in runs[:1000])
+        spans += f" and {sum(map(len, runs[1000:])):,} more" * (len(runs) > 1000)
         return f"Left out {self.place}{'s' * (len(lines) > 1)} {spans}: {reason}."
 
     def _marks_in_file(self) -> set[str]:

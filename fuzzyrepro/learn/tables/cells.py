@@ -213,7 +213,9 @@ def _are_codes(texts: np.ndarray, values: np.ndarray) -> bool:
         return any(len(code[1]) > 15 and not code[2] for code in codes)
     wholes, decimals = ({len(code[part]) for code in codes} for part in (1, 2))
     padded_measures = len(decimals) == 1 and decimals != {0}  # 08.5, 12.3
-    return len(set(values[np.isfinite(values)])) <= FEW or not (len(wholes) > 1 or padded_measures)
+    distinct = len(set(values[np.isfinite(values)]))
+    merged = len(decimals) > 1 and distinct < len(codes)  # 250.0 and 250.00
+    return distinct <= FEW or merged or not (len(wholes) > 1 or padded_measures)
 
 
 def _are_levels(

@@ -123,12 +123,11 @@ class Delimited:
         read = partial(read, index_col=False)
         lines, strays = (header.end + 1 + np.arange(length), {}) if tidy else self._lines(header)
         cells = cells if tidy else read(numeric, usecols=range(width))
-        whole = [j for j in numeric if mark not in "".join(top[j])]
-        whole = whole if whole and _may_be_padded(content, separator) else []
-        starts = read(set(), "S2", usecols=whole) if whole else {}
+        padded = numeric and _may_be_padded(content, separator)
+        starts = read(set(), "S2", usecols=sorted(numeric)) if padded else {}
 
         def is_safe(j: int, numbers: np.ndarray) -> bool:  # from 007, words and 1.234 for 1234
-            if j in whole and np.any(np.asarray(starts[j], "S2").view(">u2") - _ZEROS < 10):
+            if padded and np.any(np.asarray(starts[j], "S2").view(">u2") - _ZEROS < 10):
                 return False
             clear = (
                 numbers.dtype.kind == "i"
@@ -164,7 +163,8 @@ def _may_be_padded(content: bytes, separator: str) -> bool:
     """Whether any cell may begin with a zero and a further digit."""
     text = np.frombuffer(content, np.uint8)
     before = text[:-2][(text[1:-1] == ord("0")) & (text[2:] - ord("0") < 10)]
-    return any(start in before.tobytes() for start in f'{separator}\n" '.encode())
+    starts = f'{separator}\n"' + " " * (b" " in content and f"{separator} ".encode() in content)
+    return bool(set(starts.encode()) & set(np.flatnonzero(np.bincount(before))))
 
 
 def _count(content: bytes, character: str, start: int) -> int:

@@ -12,7 +12,7 @@ from fuzzyrepro.learn.tables.cells import FEW, MISSING_MARKS, any_number, name_k
 
 EMPTY, NOTE, TOTALS = "empty", "a note", "totals or means"
 _TOP = 200  # the header is looked for among this many rows
-_SUMMARY = re.compile(r"(?i)total|gesamt|mittel|\b(sum|summe|somme|mean|average|avg|moyenne)\b")
+_SUMMARY = re.compile(r"(?i)totals?\b|gesamt|mittel|\b(sum|s[ou]mme|mean|median|average|avg)\b")
 
 
 class Row(NamedTuple):
@@ -97,7 +97,7 @@ def _is_data(row: list, below: list[list]) -> bool:
     numbers = _numbers(row)
     steps = {b - a for a, b in pairwise(numbers)}
     years = all(n in range(1800, 2200) for n in numbers)
-    series = min(steps, default=1) > 0 and (years or (len(numbers) > 2 and len(steps) == 1))
+    series = 0 not in steps and (years or (len(numbers) > 2 and len(steps) == 1))
     return not series and len(numbers) >= len(_numbers(below[0]) if below else row)
 
 
@@ -117,12 +117,13 @@ def strays(cells: pd.DataFrame, found: dict[int, str]) -> dict[int, str]:
         return found
     edges = dict.fromkeys([*lines[:2], *full[-4:]])
     labelled = [line for line in edges if _has_summary_label(cells, line)]
-    for line in labelled or [full[-1]]:
+    for line in labelled or {full[-1], lines[-1]}:
         if _sums_up(cells, line, ~cells.index.isin([line, *labelled, *found]), line in labelled):
             found[line] = TOTALS
     for line, row in tail[tail.index > full[-1]].iterrows():  # these have one cell at most
         text, apart = " ".join(map(spelled, row.dropna())), line - 1 in found
-        if (apart and text[:1].isalpha()) or ": " in text or text.count(" ") > 2:
+        remark = re.search(r"(?i): |^(total|source|note)", text)
+        if remark or (apart and text[:1].isalpha()) or (text.count(" ") > 2 and len(keys) > 2):
             found[line] = NOTE
     return found
 
@@ -147,10 +148,11 @@ def _sums_up(cells: pd.DataFrame, line: int, others: np.ndarray, labelled: bool)
             continue
         rest = np.array([number(c, mark) for c in rest] if rest.dtype == object else rest, float)
         rest = rest[np.isfinite(rest)]
-        if len(set(rest)) < (2 if labelled else FEW - 2):
+        if len(rest) < 2 or (not labelled and len(set(rest)) < 8):
             continue
         rounding = 1e-4 if np.any(rest % 1) else 0  # 16,384 is not 1 + 2 + 4 + ...
-        summaries = [rest.sum(), rest.mean()] if labelled else []
+        summaries = [rest.sum()] if labelled else []
+        summaries += [rest.mean(), np.median(rest)] if labelled and np.ptp(rest) else []
         rounded = [round(summary, digits) for summary in summaries for digits in range(13)]
         if isclose(value, rest.sum(), rel_tol=rounding) or any(isclose(value, r) for r in rounded):
             return True

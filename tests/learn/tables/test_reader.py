@@ -295,6 +295,7 @@ def test_a_sum_by_chance_is_data(write, counts, labels):
         ("", "Total,3240,1600,\nSource: survey,,,", ["line 82: totals", "line 83: a note"]),
         ("", "\nMean,40.5,20.0,\nFrom our survey", ["line 83: totals", "line 84: a note"]),
         ("", "Sum,3240,1600,\nAverage,41,20,".replace("41", "40.5"), ["lines 82-83: totals"]),
+        ("", ",,1600,", ["line 82: totals"]),
         ("Total,3240,1600,\n", "", ["line 2: totals"]),
         ("", "Yhteensä,3240,1600,", ["line 82: totals"]),
     ],
@@ -341,7 +342,14 @@ def test_percentages(write):
     assert read_table(write("p;q\n5%;a\n12,5 %;b\n0;c\n"))["p"].tolist() == [0.05, 0.125, 0]
 
 
-@pytest.mark.parametrize("codes", [["250.0", "250.00", "008.45"], ["12345"] * 300 + ["01731"]])
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["250.0", "250.00", "008.45"],
+        ["12345"] * 300 + ["01731"],
+        [f"{i}.0" for i in range(300)] + ["250.00", "008.45"],
+    ],
+)
 def test_codes_stay_text(write, codes):
     table = read_table(write("x,code\n" + "".join(f"1,{code}\n" for code in codes)))
     assert table["code"].tolist() == codes

@@ -108,8 +108,11 @@ def tune(
 
 def _samples(model: TakagiSugeno, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, Knobs]:
     rows = model.matrix(X)
-    if not len(model.residuals(rows, y)):  # which checks both
+    silent = np.isnan(model.residuals(rows, y))  # which checks both
+    if not len(rows):
         raise ValueError("X and y have no rows")
+    if silent.any():
+        raise ValueError(f"no rule fires for row {silent.argmax()}, so the model gives NaN there")
     targets, description = np.ravel(np.asarray(y, float)), model.description
     columns = dict(zip(description.categories(), rows.T, strict=True))
     seen = {}
@@ -137,7 +140,7 @@ def _descents(
         errors = residuals(vector)
         if (error := 0.5 * float(errors @ errors)) < lowest:
             best, lowest = vector.copy(), error
-        return errors / knobs.height
+        return np.nan_to_num(errors / knobs.height, nan=1.0)  # where no rule fires any more
 
     with suppress(BudgetSpent):
         least_squares(scaled, best, bounds=(low, high), ftol=1e-5, gtol=1e-14)

@@ -91,6 +91,15 @@ def test_a_regressor_with_categories_and_gaps():
     assert tuned.description.inputs[-1] == regressor.model_.description.inputs[-1]
 
 
+def test_a_model_that_gives_nan_where_no_rule_fires():
+    sets, x = {"x": {"near": (0, 1, 2), "far": (1, 2, 3)}}, np.linspace(0.01, 2.99, 30)
+    text = ["IF x is near THEN y = 0", "IF x is far THEN y = 1"]
+    start = TakagiSugeno.from_rules(sets, text, otherwise=np.nan)
+    assert tune(start, x, x**2, max_evals=300).error(x, x**2) < 0.2 * start.error(x, x**2)
+    with pytest.raises(ValueError, match="no rule fires for row 0"):
+        tune(start, x - 1, x)
+
+
 def test_the_papers_form():
     x = np.linspace(0, 1, 50)
     start = TakagiSugeno([0, 0.5, 1], [1, 1, 1], [0, 0, 0])

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrepro import TakagiSugeno, TuningProblem, cacs, datasets, memetic, sga
+from fuzzyrepro._checks import whole_number
 from fuzzyrepro.parallel.tasks import run_tasks
 from fuzzyrepro.study.measures import measure
 from fuzzyrepro.tuning.published import DECIMALS, MAX_EVALS, SGA_SETTINGS, TABLE_2
@@ -22,7 +23,7 @@ METHODS: dict[str, Callable[..., Any]] = {"cacs": cacs, "sga": sga, "memetic": m
 
 TEXTBOOK = "SGA"
 SGAS = {
-    TEXTBOOK + "".join(f", {word}" for word in words if word): {
+    " + ".join(filter(None, [TEXTBOOK, *words])): {
         "selection": words[0] or "roulette",
         "elitism": bool(words[1]),
         "coding": words[2].lower() or "binary",
@@ -113,8 +114,7 @@ def repeat(
     client: Any = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Run one method with each seed, and return the curves and the rows of `Runs`."""
-    if runs < 2:
-        raise ValueError(f"runs must be at least 2, not {runs}")
+    seed, runs = whole_number("seed", seed, low=0), whole_number("runs", runs)
     done = run_tasks(_run, range(seed, seed + runs), client, (method, settings, rules, widest))
     curves = pd.concat([pd.DataFrame(curve) for curve, _ in done], ignore_index=True)
     return curves, pd.DataFrame([row for _, row in done])

@@ -64,6 +64,8 @@ def _row(id: str, label: str, judgement: Judgement, verdict: str) -> dict[str, A
 
 def with_intervals(judgement: Judgement) -> str:
     """Our number with its interval, and for a value also the wider one that can contradict it."""
+    if judgement.outer[0] == math.inf:
+        return claims.number(judgement.ours)
     ends = [(judgement.low, judgement.high), judgement.outer]
     spans = [" to ".join(map(claims.number, pair)) for pair in ends if not math.isnan(pair[0])]
     return f"{claims.number(judgement.ours)} ({'; '.join(spans)})"

@@ -64,10 +64,10 @@ def test_an_sga_counts_only_on_the_measures_that_it_reproduces():
     assert list(verdicts(race(sga_like("SGA"))).values()) == ["reproduced"] * 4
     textbook = sga_like("SGA", best=23, evals=0.1, tenth=np.inf)
     assert set(verdicts(race(textbook)).values()) == {"not comparable"}
-    judged = race(textbook, sga_like("SGA, elitism", best=5))
+    judged = race(textbook, sga_like("SGA + elitism", best=5))
     assert list(verdicts(judged).values()) == ["not comparable"] * 2 + ["reproduced"] * 2
     rows = views.verdict_rows(judged).set_index("id")
-    assert rows.loc["cacs-faster-than-sga", "The paper says"].endswith("(with SGA, elitism)")
+    assert rows.loc["cacs-faster-than-sga", "The paper says"].endswith("(with SGA + elitism)")
 
 
 def test_a_table_shows_each_claims_own_numbers_first():

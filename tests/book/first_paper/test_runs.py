@@ -26,7 +26,7 @@ def test_only_the_wider_bound_lets_a_width_pass_one():
 def test_other_readings_get_the_first_thirty_seeds():
     experiments = Experiments(runs=31, max_evals=500, rules=1, seed=5)
     assert experiments.genes().found["seed"].tolist() == list(range(5, 36))
-    assert experiments.genes("SGA, Gray").found["seed"].tolist() == list(range(5, 35))
+    assert experiments.genes("SGA + Gray").found["seed"].tolist() == list(range(5, 35))
 
 
 def test_the_eight_sgas_differ_and_the_textbooks_comes_first():

@@ -20,7 +20,7 @@ from fuzzyrepro_book.first_paper.claims import WIDE, Claim
 Row = Mapping[str, tuple[float, float]]  # a printed mean and deviation, by measure
 PRINTED = {f"{k} ants": row for k, row in TABLE_2.items()}
 ANT_COLORS = dict(zip(PRINTED, [style.ORANGE, style.BLUE, style.GREEN, style.PURPLE], strict=True))
-_SHOWN = ["The paper says", "We find", "Verdict"]  # few enough for a phone
+_SHOWN = ["The paper says", "We find"]  # a phone has room for no more
 
 
 def record(chapter: Chapter, judged: Mapping[str, Claim], basis: str, evidence: str) -> None:
@@ -52,23 +52,24 @@ def verdict_rows(judged: Mapping[str, Claim], comparable: bool = True) -> pd.Dat
         further = {**claim.parts, **{f"with {each.name}": each.judgement for each in others}}
         for name, judgement in further.items():
             verdict = judgement.verdict if comparable else claims.NOT_COMPARABLE
-            rows.append(_row(id, f"… {name}", judgement, f"({verdict})"))
+            rows.append(_row(id, f"… {name}", judgement, verdict))
     return pd.DataFrame(rows)
 
 
 def _row(id: str, label: str, judgement: Judgement, verdict: str) -> dict[str, Any]:
     numbers = {key: getattr(judgement, key) for key in ("reported", "ours", "low", "high", "runs")}
-    shown = dict(zip(_SHOWN, [label, with_intervals(judgement), verdict], strict=True))
-    return {"id": id, **shown, **numbers}
+    shown = dict(zip(_SHOWN, [label, f"{verdict}: {with_intervals(judgement)}"], strict=True))
+    return {"id": id, **shown, **numbers, "verdict": verdict}
 
 
 def with_intervals(judgement: Judgement) -> str:
     """Our number with its interval, and for a value also the wider one that can contradict it."""
-    if judgement.outer[0] == math.inf:
-        return claims.number(judgement.ours)
-    ends = [(judgement.low, judgement.high), judgement.outer]
-    spans = [" to ".join(map(claims.number, pair)) for pair in ends if not math.isnan(pair[0])]
-    return f"{claims.number(judgement.ours)} ({'; '.join(spans)})"
+    ours, low, high = map(claims.number, (judgement.ours, judgement.low, judgement.high))
+    lowest, highest = judgement.outer
+    if math.isnan(lowest):
+        return f"{ours} ({low} to {high})"
+    outer = f"{claims.number(lowest)} to {claims.number(highest)}"
+    return ours if lowest == math.inf else f"{ours} (95%: {low} to {high}; 99.9%: {outer})"
 
 
 def calibration_table(judged: Mapping[str, Claim]) -> pd.DataFrame:
@@ -76,14 +77,14 @@ def calibration_table(judged: Mapping[str, Claim]) -> pd.DataFrame:
     rows = [
         (
             f"{NAMES[id.removeprefix('sga-')]} = {each.judgement.reported:,g} with {each.name}",
-            with_intervals(each.judgement),
-            "yes" if each.judgement.verdict == claims.REPRODUCED else "no",
+            ("counts: " if each.judgement.verdict == claims.REPRODUCED else "does not count: ")
+            + with_intervals(each.judgement),
         )
         for id, claim in judged.items()
         for each in claim.readings
         if each.name != WIDE
     ]
-    return pd.DataFrame(rows, columns=["The paper's value", "We find", "Counts"])
+    return pd.DataFrame(rows, columns=_SHOWN)
 
 
 def changes_with_wider_bounds(judged: Mapping[str, Claim]) -> pd.DataFrame:

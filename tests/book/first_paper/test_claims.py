@@ -57,7 +57,7 @@ def test_the_fast_start_is_judged_on_the_early_error():
 def test_the_sgas_own_values_are_never_judged():
     judged = claims.calibrate(sga_like("SGA"), sga_like("SGA"))
     assert list(verdicts(judged).values()) == ["not comparable"] * 3
-    assert set(views.calibration_table(judged)["Counts"]) == {"yes"}
+    assert views.calibration_table(judged)["We find"].str.startswith("counts").all()
 
 
 def test_an_sga_counts_only_on_the_measures_that_it_reproduces():
@@ -77,6 +77,6 @@ def test_a_table_shows_each_claims_own_numbers_first():
     for id, first in rows.groupby("id").first().iterrows():
         weighed = weigh(judged[id].readings)
         assert (first["ours"], first["low"]) == (weighed["ours"], weighed["low"])
-        assert first["Verdict"].startswith(weighed["verdict"])
-    assert rows["We find"].iloc[2] == "199,999 (199,999 to 199,999; 199,999 to 199,999)"
-    assert not views.verdict_rows(judged, comparable=False)["Verdict"].str.contains("repro").any()
+        assert first["We find"].startswith(weighed["verdict"])
+    assert rows["We find"].iloc[2].startswith("contradicted: 199,999 (95%: 199,999 to")
+    assert not views.verdict_rows(judged, comparable=False)["We find"].str.contains("repro").any()

@@ -7,7 +7,7 @@ the libraries it needs.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "FuzzyRuleClassifier": "learn.classifier.estimator",

@@ -23,6 +23,7 @@ _MODULES = {
     "compare": "study.compare",
     "generate_rules": "rosa.rule_generation",
     "load": "learn.storage",
+    "local_search": "selection.local_search",
     "master_slave": "selection.master_slave",
     "memetic": "tuning.memetic",
     "neighborhood": "selection.neighborhood",

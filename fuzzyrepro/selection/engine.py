@@ -26,8 +26,9 @@ from fuzzyrepro.selection.population import (
     first_population,
     room_for_children,
 )
+from fuzzyrepro.tuning.budget import report
 
-Report = tuple[Logbook, list[tuple[int, int, int, int]]]  # with the migrations that arrived
+Notes = tuple[Logbook, list[tuple[int, int, int, int]]]  # with the migrations that arrived
 
 
 class Model(Protocol):
@@ -53,14 +54,15 @@ def run(
     """Run a model, by default with parents drawn at random and plus selection."""
     prepare = partial(_prepare, model, tournament, comma)
     if client is None:
-        reports = [prepare(Links())()]
+        notes = [prepare(Links())()]
     else:
         from fuzzyrepro.parallel.linked_run import run_linked  # loads ipyparallel
 
-        reports = run_linked(prepare, model.max_engines, model.linked_pairs, client)
-    logbooks, migrations = zip(*filter(None, reports), strict=True)
+        notes = run_linked(prepare, model.max_engines, model.linked_pairs, client)
+    logbooks, migrations = zip(*filter(None, notes), strict=True)
     arrived = [row for rows in migrations for row in rows]
-    return merge(model.plan, logbooks, arrived, len(reports), in_step or client is None)
+    result = merge(model.plan, logbooks, arrived, len(notes), in_step or client is None)
+    return report(model.plan.fitness, result)
 
 
 def _prepare(model: Model, tournament: int, comma: bool, links: Links) -> Callable[[], Any]:
@@ -106,7 +108,7 @@ class Engine:
         if sent <= LOGGED_GENERATIONS:
             self._migrations.append((sent, source, target, arrived))
 
-    def work(self, model: Model) -> Report | None:
+    def work(self, model: Model) -> Notes | None:
         model.run(self)
         return self._log and (self._log, self._migrations)
 

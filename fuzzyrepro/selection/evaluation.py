@@ -10,10 +10,12 @@ from numba import extending
 from fuzzyrepro.selection.fitness.incremental import score
 from fuzzyrepro.selection.operators import unpack
 from fuzzyrepro.selection.plan import Evaluate
+from fuzzyrepro.tuning.budget import as_cost, unwrap
 
 
 def evaluator(fitness: Any, bits: int) -> Evaluate:
     """A function from packed masks to their fitness values, for the length of one run."""
+    fitness = unwrap(fitness)
     for kind in type(fitness).__mro__:
         if "evaluator" in vars(kind):
             return fitness.evaluator()
@@ -23,7 +25,7 @@ def evaluator(fitness: Any, bits: int) -> Evaluate:
 
 
 def _one_by_one(fitness: Callable[[np.ndarray], Any], bits: int, masks: np.ndarray) -> np.ndarray:
-    return np.array([float(fitness(mask)) for mask in unpack(masks, bits)])
+    return np.array([as_cost(fitness(mask)) for mask in unpack(masks, bits)])
 
 
 def evaluate(fitness: Any, masks: np.ndarray, values: np.ndarray) -> None:

@@ -87,8 +87,7 @@ def merge(
 
     finder = min(logbooks, key=lambda log: (log.lowest[-1], log.best_number[0]))
     fun = float(finder.lowest[-1])
-    if fun == np.inf:
-        raise ValueError("The fitness was NaN or infinite for every mask that was tried.")
+    check_found(fun)
     values = joined("values").take(order, axis=1)
     counted = np.isfinite(values)
     with np.errstate(invalid="ignore"):
@@ -101,6 +100,11 @@ def merge(
         columns["diversity"] = diversity(joined("masks"))
         details["values"] = values
     return Result(unpack(finder.best_mask, plan.bits), fun, int(evals[-1]), columns, details)
+
+
+def check_found(best: float) -> None:
+    if best == np.inf:
+        raise ValueError("The fitness was NaN or infinite for every mask that was tried.")
 
 
 @jit

@@ -69,6 +69,11 @@ def copy(mask: np.ndarray, into: np.ndarray) -> None:
 
 
 @jit(_nrt=False)
+def flip(mask: np.ndarray, bit: int) -> None:
+    mask[bit // 64] ^= ONE << np.uint64(bit % 64)
+
+
+@jit(_nrt=False)
 def cross(child: np.ndarray, other: np.ndarray, bits: int, stream: np.ndarray) -> None:
     """4-point crossover: at each cut, the child changes over to its other parent."""
     beyond = 64 * len(child)  # a cut that is not made
@@ -95,4 +100,4 @@ def mutate(child: np.ndarray, bits: int, rate: float, stream: np.ndarray) -> Non
         position += 1 + np.floor(np.log(1 - uniform(stream)) / log_stay)
         if position >= bits:
             return
-        child[int(position) // 64] ^= ONE << np.uint64(int(position) % 64)
+        flip(child, int(position))

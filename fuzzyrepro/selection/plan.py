@@ -63,6 +63,18 @@ def shares(total: int, parts: int) -> list[range]:
     return [range(*ends) for ends in pairwise(total * i // parts for i in range(parts + 1))]
 
 
+def mask_length(fitness: Any, bits: int | None) -> int:
+    """Check a fitness, and return the length of its masks."""
+    if not callable(fitness):
+        raise ValueError(f"fitness must be a function of a bit mask, not {fitness!r}")
+    own_bits = getattr(fitness, "bits", bits)
+    if own_bits is None:
+        raise ValueError("Give bits=, the length of the mask that the fitness takes.")
+    if bits not in (None, own_bits):
+        raise ValueError(f"bits is {bits}, but the fitness takes masks of {own_bits} bits")
+    return whole_number("bits", own_bits, high=MAX_BITS)
+
+
 def make_plan(
     fitness: Any,
     bits: int | None,
@@ -76,14 +88,7 @@ def make_plan(
     seed: Seed,
 ) -> Plan:
     """Check the settings that the models share."""
-    if not callable(fitness):
-        raise ValueError(f"fitness must be a function of a bit mask, not {fitness!r}")
-    own_bits = getattr(fitness, "bits", bits)
-    if own_bits is None:
-        raise ValueError("Give bits=, the length of the mask that the fitness takes.")
-    if bits not in (None, own_bits):
-        raise ValueError(f"bits is {bits}, but the fitness takes masks of {own_bits} bits")
-    bits = whole_number("bits", own_bits, high=MAX_BITS)
+    bits = mask_length(fitness, bits)
     parents = whole_number("parents", parents, high=MAX_INDIVIDUALS)
     offspring = whole_number("offspring", offspring, high=MAX_INDIVIDUALS)
     whole_number("bits times individuals", bits * (parents + offspring), high=MAX_POPULATION_BITS)

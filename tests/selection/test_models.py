@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 from fuzzyrepro import (
     RuleSelection,
+    compare,
     datasets,
     generate_rules,
+    local_search,
     master_slave,
     neighborhood,
     pollination,
@@ -23,6 +25,7 @@ from fuzzyrepro.selection.neighborhood import engine_of_cells, neighbours
 from fuzzyrepro.selection.operators import pack
 
 MODELS = [master_slave, pollination, neighborhood]
+SELECTORS = [*MODELS, local_search]
 SIZES = "subpopulations", "parents", "offspring"
 
 
@@ -40,7 +43,7 @@ class Spy:
         return self.values[-1]
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", SELECTORS)
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(bits=st.integers(1, 130), budget=st.integers(64, 500), seed=st.integers(0, 99))
 def test_result_describes_the_calls_that_were_made(model, bits, budget, seed):
@@ -52,7 +55,7 @@ def test_result_describes_the_calls_that_were_made(model, bits, budget, seed):
     assert result.history.best.tolist() == running_best[result.history.evals - 1].tolist()
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", SELECTORS)
 def test_a_subclass_of_the_fitness_is_minimised_as_it_is_written(model):
     class AllRules(RuleSelection):
         def __call__(self, mask):
@@ -64,7 +67,7 @@ def test_a_subclass_of_the_fitness_is_minimised_as_it_is_written(model):
     assert result.x.all() and result.fun == 1
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", SELECTORS)
 def test_counting_ones_is_solved(model):
     assert model(zeros, bits=100, seed=0).x.all()
 
@@ -192,6 +195,25 @@ def test_density_is_the_share_of_bits_set_at_the_start(model, density):
     assert np.mean(spy.masks[:36]) == pytest.approx(density, abs=0.01)
 
 
+@pytest.mark.parametrize("model", SELECTORS)
+def test_a_fitness_may_wrap_its_one_number(model):
+    run = partial(model, bits=20, max_evals=200, seed=0)
+    for wrapped in lambda m: (zeros(m),), lambda m: np.array([zeros(m)]), lambda m: [[zeros(m)]]:
+        assert run(wrapped).history.equals(run(zeros).history)
+    for wrong in (1, 2), None, "low":
+        with pytest.raises(ValueError, match="must return one number"):
+            run(lambda mask, wrong=wrong: wrong)
+
+
+@pytest.mark.parametrize("model", SELECTORS)
+def test_compare_shows_the_runs_themselves(model):
+    spy = Spy(lambda mask: float(mask @ np.sin(np.arange(40))))
+    curves = compare({"it": model}, spy, bits=40, runs=2, max_evals=150, seed=3)
+    assert len(spy.values) == 300
+    shown = curves.query("seed == 4")[["evals", "best", "mean"]].to_numpy()
+    assert np.array_equal(shown, model(spy, bits=40, max_evals=150, seed=4).history)
+
+
 def test_a_finished_run_lets_go_of_the_fitness():
     X, y = datasets.heat_exchanger(rows=200)
     fitness = RuleSelection(generate_rules(X, y, sets=3, output_sets=3), X, y)
@@ -216,7 +238,7 @@ def test_a_long_history_is_thinned_but_ends_at_the_budget():
     assert history.evals.iloc[-1] == 9999
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", SELECTORS)
 def test_nan_never_wins(model):
     result = model(lambda m: np.nan if m[0] else zeros(m), bits=12, max_evals=2000, seed=0)
     assert result.x.tolist() == [False] + [True] * 11
@@ -224,7 +246,7 @@ def test_nan_never_wins(model):
         model(lambda m: np.nan, bits=12, max_evals=200, seed=0)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", SELECTORS)
 def test_seeds_decide_and_global_state_is_untouched(model):
     before = np.random.get_state()[1].copy(), random.getstate()  # noqa: NPY002
     run = partial(model, zeros, bits=20, max_evals=300)
@@ -253,6 +275,10 @@ def test_seeds_decide_and_global_state_is_untouched(model):
         (pollination, {"topology": [(2, 2)]}, "2 to itself"),
         (pollination, {"topology": [(0, 1), (0, 1)]}, "twice"),
         (pollination, {"topology": "complete", **dict.fromkeys(SIZES, 5000)}, "100,000 routes"),
+        (local_search, {"bits": None}, "Give bits="),
+        (local_search, {"max_evals": 0}, "max_evals must be at least 1"),
+        (local_search, {"kick": -1}, "kick must be at least 0"),
+        (local_search, {"density": "half"}, "density must be"),
         (master_slave, {"density": 2}, "density must be"),
         (pollination, {"subpopulations": 65}, "a parent and a child each"),
         (pollination, {"isolation": 0}, "isolation must be at least 1"),

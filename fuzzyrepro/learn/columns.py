@@ -123,7 +123,8 @@ class Columns(Sequence[Column]):
             has, fitted = ("has", "without") if named else ("does not have valid", "with")
             warning = f"X {has} feature names, but {model} was fitted {fitted} feature names"
             warnings.warn(warning, stacklevel=4)
-        if self._all_numbers and (values := np.asarray(X)).dtype.kind in "fiub":
+        values = X.to_numpy() if self._all_numbers and isinstance(X, pd.DataFrame) else X
+        if self._all_numbers and values.dtype.kind in "fiub":
             matrix = np.require(values, np.float64, ("C", "W"))
             if isfinite(np.vdot(matrix[0], matrix[0])):
                 return matrix

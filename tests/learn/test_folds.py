@@ -31,6 +31,12 @@ def test_rows_that_have_to_repeat_are_no_copies(levels, columns):
     assert pd.Series(folds).groupby(level).nunique().min() > 1
 
 
+def test_one_measurement_marks_copies_but_one_category_does_not():
+    X, y = pd.DataFrame({"x": np.arange(60).repeat(10) / 7}), np.arange(60).repeat(10) % 2
+    assert np.ptp(folds_of(X, y).reshape(60, 10), axis=1).max() == 0
+    assert np.ptp(folds_of(X.astype("category"), y).reshape(60, 10), axis=1).min() > 0
+
+
 def test_fewer_rows_than_folds_or_classes_of_one_row():
     assert sorted(folds_of([[1], [2], [3]], ["a", "b", "c"])) == [0, 1, 2]
 

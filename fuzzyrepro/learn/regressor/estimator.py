@@ -23,10 +23,11 @@ MAX_VALUE = 1e150
 class TakagiSugenoRegressor(FittedRules):
     """Predict a number with a few fuzzy rules, each of which has a short formula.
 
-    Each word, such as "age is low", means one trapezoid in all rules. A column has up to four
-    words, which sum to 1. Starting from a linear fit, one rule after another is split in two at
-    the border between two words, for as long as cross-validation on the training rows says that
-    it pays. So the rules' firings sum to 1 too. ``print(model)`` gives the whole model.
+    Each word, such as "age is low", means one trapezoid in all rules. A column has up to five
+    words, which sum to 1. Starting from a linear fit, each step splits a rule in two at the
+    border between two words, or adds a new pair of rules. Cross-validation on the training rows
+    says when to stop: a rule has to save about 2% of the squared error. The rules' firings have
+    the same sum on every row. ``print(model)`` gives the whole model.
 
     Parameters
     ----------

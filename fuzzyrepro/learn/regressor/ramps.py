@@ -11,7 +11,9 @@ from fuzzyrepro.tuning.cacs import cacs
 from fuzzyrepro.tuning.sga import sga
 
 _NARROWEST = 1e-4
+_STEPS = 6
 _EVALUATIONS = 600
+_SETTLED = 3.0
 _JUMP_PRICE = 6.0
 
 
@@ -27,11 +29,11 @@ def moved(tree: Tree, ends: np.ndarray, x: np.ndarray) -> Tree:
     return replace(tree, ends=ends)
 
 
-def descend(fit: Fit, rows: Rows, steps: int) -> Fit:
+def descend(fit: Fit, rows: Rows) -> Fit:
     """Take Levenberg-Marquardt steps that allow for the formulas' response to them."""
     gram, damping, penalty = Gram(fit.tree, rows), 0.01, fit.penalty
     fit = gram.fit(penalty)
-    for _ in range(steps):
+    for _ in range(_STEPS):
         tree, widths = fit.tree, np.diff(fit.tree.ends)
         jacobian = tree.derivatives(rows.x, gram.firing)
         cross = gram.design @ jacobian.T
@@ -44,7 +46,7 @@ def descend(fit: Fit, rows: Rows, steps: int) -> Fit:
         gain = fit.cost - (new := trial.fit(penalty)).cost
         if gain > 0:
             gram, fit = trial, new
-        if abs(gain) < 0.5:
+        if abs(gain) < _SETTLED:
             break
         damping *= 0.3 if gain > 0 else 10
     return gram.settle(penalty)
@@ -66,7 +68,7 @@ def tune(fit: Fit, rows: Rows, tuner: str, rng: np.random.Generator) -> Fit:
         for k in np.flatnonzero(reach[::2]):
             ends = fit.tree.ends.copy()
             ends[k] += reach[2 * k] * rng.uniform(-1, 1, 2)
-            trial = descend(fit_at(np.sort(ends)), rows, steps=4)
+            trial = descend(fit_at(np.sort(ends)), rows)
             fit = trial if trial.cost < fit.cost - _JUMP_PRICE else fit
         return fit
     bounds = np.column_stack([start - reach, start + reach])

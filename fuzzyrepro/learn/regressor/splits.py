@@ -7,10 +7,10 @@ import numpy as np
 from fuzzyrepro.learn.regressor.formulas import Fit
 from fuzzyrepro.learn.regressor.tree import Rows, Tree, ramp
 
-MAX_RAMPS = 3  # on one input, which then has four words
+MAX_RAMPS = 4  # on one input, which then has five words
 ACTIVE_INPUTS = 24  # in which rules may differ; the others enter only the shared formula
 _ROWS = 10_000
-_SHORTLIST = 5
+_SHORTLIST = 4
 _QUANTILES = np.array([0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1])
 _SPANS = [(a, a + step) for step in (1, 2) for a in range(9 - step)]
 _SPANS += [(0, 4), (2, 6), (4, 8), (1, 7)]
@@ -80,22 +80,22 @@ class Splits:
         self.inputs, self.ends = table[:, 0].astype(int), table[:, 1:]
         self.ramps = ramp(self.rows.x[self.inputs].T, *self.ends.T)
 
-    def shortlist(self, tree: Tree) -> list[Tree]:
-        """Return the tree split in the most promising ways, which differ in rule or input."""
+    def shortlist(self, tree: Tree, nodes: list[int]) -> list[Tree]:
+        """Return the tree split at `nodes` in the best-looking ways, each of another kind."""
         (x, y, weights), old = self.rows, len(tree.inputs)
         firing, residuals = tree.firing(x), y - tree.predict(x)
         inputs, ends = np.append(tree.inputs, self.inputs), np.vstack([tree.ends, self.ends])
         ramps, own = np.hstack([tree.ramps(x).T, self.ramps]), self.active.searchsorted(inputs)
         possible, intrudes = room_for(tree, inputs, ends)
         found: list[tuple[float, int, int]] = []
-        for leaf in tree.leaves():
-            under = np.flatnonzero(firing[leaf] > 0.02)
-            fires, trials = firing[leaf, under], ramps[under]
+        for node in nodes:
+            under = np.flatnonzero(firing[node] > 0.02)
+            fires, trials = firing[node, under], ramps[under]
             covered, mass = fires * weights[under], fires**2 * weights[under]
             above = covered @ trials
             allowed = possible & (np.minimum(above, covered.sum() - above) >= self.rows.fewest)
-            used = [k for _, k, _ in tree.path(leaf)]
-            allowed[used] = False
+            used = [k for _, k, _ in tree.path(node)]
+            allowed[used + [k for parent, k in tree.splits if parent == node]] = False
             if len(set(inputs[used])) >= self.max_conditions:
                 allowed &= np.isin(inputs, inputs[used])
             if allowed.any():
@@ -104,12 +104,12 @@ class Splits:
                     trials, own, self.x[under], residuals[under] / fires, share
                 )
                 loss = (-gain[allowed]).astype(np.float32).tolist()  # so that equals tie
-                found += zip(loss, repeat(leaf), np.flatnonzero(allowed).tolist())
+                found += zip(loss, repeat(node), np.flatnonzero(allowed).tolist())
         best: dict[tuple, Tree] = {}
-        for _, leaf, k in sorted(found):
-            if (kind := (leaf, inputs[k], intrudes[k])) not in best:
+        for _, node, k in sorted(found):
+            if (kind := (node, inputs[k], intrudes[k])) not in best:
                 ramped = tree if k < old else tree.with_ramp(inputs[k], *ends[k])
-                best[kind] = ramped.split(leaf, min(k, old), self.rows)
+                best[kind] = ramped.split(node, min(k, old), self.rows)
                 if len(best) == _SHORTLIST:
                     break
         return list(best.values())

@@ -20,7 +20,7 @@ _RULE_PRICES = np.array([1e12, 128, 64, 32, 16, 8, 4, 2])  # the first buys no s
 _STRENGTHS = 0.3, 1.0, 3.0, 10.0  # of the ridge
 _RAMP_PRICE = 6.0
 _CHARGE = 0.02  # the share of the squared error that a further rule must save
-_PATIENCE = 4  # splits in a row that may fail to pay
+_PATIENCE = 3  # splits in a row that may fail to pay
 
 
 class Settings(NamedTuple):
@@ -31,28 +31,30 @@ class Settings(NamedTuple):
 
 
 def grow(rows: Rows, settings: Settings, price: float) -> Iterator[Fit]:
-    """Yield the best fit found with one rule, with two, and so on, while splits pay `price`."""
-    fit = fit_line(rows, np.arange(1, len(rows.x) * settings.order))
+    """Yield the lone rule, and then the fit after each split, while rules pay their `price`."""
+    stages = [fit := fit_line(rows, np.arange(1, len(rows.x) * settings.order))]
     yield fit
     splits = Splits(rows, fit, settings.order, settings.max_conditions)
-    sloped, costs = splits.active[: len(rows.x) * settings.order], [fit.cost]
-    while len(costs) < min(settings.max_rules, cheapest(costs, price) + 1 + _PATIENCE):
+    sloped = splits.active[: len(rows.x) * settings.order]
+    while len(stages) <= cheapest(stages, price) + _PATIENCE:
+        leaves = fit.tree.leaves()
+        room = settings.max_rules - len(leaves)
+        nodes = leaves * (room > 0) + [0] * (room > 1 and len(leaves) > 1)  # 0 starts a group
         fits = []
-        for tree in splits.shortlist(fit.tree):
-            nodes = len(tree.centres)
-            gram = Gram(tree.with_terms([0, nodes - 2, nodes - 1], sloped), rows)
+        for tree in splits.shortlist(fit.tree, nodes):
+            count = len(tree.centres)
+            gram = Gram(tree.with_terms([0, count - 2, count - 1], sloped), rows)
             fits.append(gram.fit(fit.penalty, gram.select(fit.penalty, len(tree.terms) + 2)))
         if not (fits := [one for one in fits if one.cost < np.inf]):
             return
         best = min(fits, key=lambda one: round(one.cost + _RAMP_PRICE * len(one.tree.inputs), 4))
-        fit = descend(best, rows, steps=2)
-        costs.append(fit.cost)
+        stages.append(fit := descend(best, rows))
         yield fit
 
 
-def cheapest(costs: list[float], price: float) -> int:
-    """Return the number of splits that costs least, at a price for each."""
-    return int(np.argmin(costs + price * np.arange(len(costs))))
+def cheapest(stages: list[Fit], price: float) -> int:
+    """Return the position of the stage that costs least, at a price for each rule."""
+    return int(np.argmin([fit.cost + price * len(fit.tree.leaves()) for fit in stages]))
 
 
 def rehearse(
@@ -69,16 +71,16 @@ def rehearse(
     errors = np.zeros((len(_RULE_PRICES), len(_STRENGTHS)))
     for fold in np.unique(folds):
         encoding, held = Encoding(sample.take(folds != fold), columns), sample.take(folds == fold)
-        x, costs, stages = encoding.encode(held.matrix), [], []
+        x, stages, scores = encoding.encode(held.matrix), [], []
         for fit in grow(encoding.rows, settings, _RULE_PRICES[-1]):
             gram = Gram(fit.tree, encoding.rows)
             solved = [gram.fit(fit.penalty.times(s)).tree.coefficients for s in _STRENGTHS]
             misses = encoding.to_target(solved @ fit.tree.design(x, fit.tree.firing(x))) - held.y
-            costs.append(fit.cost)
-            stages.append(misses**2 @ held.weights)
-        chosen = np.array([cheapest(costs, price) for price in _RULE_PRICES])
-        errors += np.array(stages)[chosen] * (1 + _CHARGE * chosen[:, None])
+            stages.append(fit)
+            scores.append(misses**2 @ held.weights * (1 + _CHARGE * (len(fit.tree.leaves()) - 1)))
+        errors += [scores[cheapest(stages, price)] for price in _RULE_PRICES]
     best = np.argwhere(errors <= errors.min() * (1 + 1e-9))
+    # Of prices that tie, the middle one is safest; but a lone rule wins any tie.
     price, strength = best[(len(best) - 1) // 2] if best[0, 0] else best[0]
     return _RULE_PRICES[price], _STRENGTHS[strength]
 
@@ -92,6 +94,6 @@ def learn(
     if price == _RULE_PRICES[0]:
         settings = settings._replace(max_rules=1)
     stages = list(grow(encoding.rows, settings, price))
-    fit = stages[cheapest([stage.cost for stage in stages], price)]
+    fit = stages[cheapest(stages, price)]
     fit = tune(fit, encoding.rows, settings.tuner, rng)
     return encoding, fit._replace(penalty=fit.penalty.times(strength))

@@ -33,8 +33,9 @@ class Tree:
     """The prediction is a sum of terms: coefficient * node's firing * (input - node's centre).
 
     Node 0 always fires, so its terms are shared by all rules. Split s divides a node's firing
-    between node 2s + 1, below a ramp, and node 2s + 2, above it. The leaves' firings therefore
-    sum to 1, and a leaf's formula is the sum of the terms on the way to it.
+    between node 2s + 1, below a ramp, and node 2s + 2, above it. A leaf is a rule, whose formula
+    is the sum of the terms on the way to it. Node 0 alone may be split more than once. Each time
+    starts a group of rules whose firings sum to 1, so that separate effects simply add up.
 
     Attributes
     ----------
@@ -65,7 +66,7 @@ class Tree:
         """List the nodes that are rules, from low to high."""
         leaves = [0]
         for s, (node, _) in enumerate(self.splits):
-            place = leaves.index(node)
+            place = leaves.index(node) if node in leaves else len(leaves)
             leaves[place : place + 1] = 2 * s + 1, 2 * s + 2
         return leaves
 
@@ -116,10 +117,10 @@ class Tree:
         by_ramp *= ((ramps > 0) & (ramps < 1)) / np.diff(self.ends)
         return np.stack([by_ramp * (ramps - 1), by_ramp * -ramps], axis=1).reshape(-1, x.shape[1])
 
-    def split(self, leaf: int, k: int, rows: Rows) -> "Tree":
-        """Split a leaf by ramp k. The two new nodes have no terms yet."""
+    def split(self, node: int, k: int, rows: Rows) -> "Tree":
+        """Split a node by ramp k. The two new nodes have no terms yet."""
         centres = np.vstack([self.centres, np.zeros((2, len(rows.x)))])
-        tree = replace(self, splits=(*self.splits, (leaf, k)), centres=centres)
+        tree = replace(self, splits=(*self.splits, (node, k)), centres=centres)
         mass = tree.firing(rows.x)[-2:] ** 2 * rows.weights
         centres[-2:, 1:] = mass @ rows.x[1:].T / (mass.sum(axis=1, keepdims=True) + 1e-12)
         return tree

@@ -19,6 +19,7 @@ _WORDS = {
     2: ("low", "high"),
     3: ("low", "medium", "high"),
     4: ("very low", "low", "high", "very high"),
+    5: ("very low", "low", "medium", "high", "very high"),
 }
 _DAYS = 365.2425
 _SLACK = 0.03  # the coarsest step of a formula's numbers, in units of its typical error
@@ -36,6 +37,22 @@ def _rounded_in(column: Column, value: float, within: float, how: Callable = rou
     return rounded(value, within, how)
 
 
+def _shared_and_own(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
+    """Return the formula that prints once, and what each rule adds to it.
+
+    A group's commonest slopes join the shared ones. The tree adds up its groups, whereas
+    Takagi-Sugeno rules are averaged, so each rule's formula is multiplied by their number.
+    """
+    formulas, paths = tree.formulas(), [tree.path(leaf) for leaf in tree.leaves()]
+    own = np.array([formulas[[node for node, _, _ in path]].sum(axis=0) for path in paths])
+    groups = np.array([path[0][1] if path else 0 for path in paths])  # by their first ramp
+    for group in set(groups):
+        common = np.array([0, *map(mode, own[groups == group, 1:].T)])
+        own[groups == group] -= common
+        formulas[0] += common
+    return formulas[0], own * len(set(groups))
+
+
 class Wording:
     """Rounds the ramps, solves for the formulas again, and rounds those. The result is `model`."""
 
@@ -51,21 +68,19 @@ class Wording:
         self.slack = _SLACK * encoding.y_unit * error
         self.inputs = {j: self._input(j) for j in range(1, len(rows.x))}
 
-        formulas, leaves = encoding.y_unit * tree.formulas(), tree.leaves()
-        formulas[0, 0] += encoding.y_mean
-        paths = [[0, *(node for node, _, _ in tree.path(leaf))] for leaf in leaves]
-        whole = np.array([formulas[path].sum(axis=0) for path in paths])
-        shared = np.array([mode(slopes) for slopes in whole.T])  # which then print only once
-        shared[0] *= shared[1:].any()
-        own = whole - shared
-        rules = [self._rule(leaf, formula) for leaf, formula in zip(leaves, own, strict=True)]
+        shared, own = _shared_and_own(tree)
+        shared[0] += encoding.y_mean / encoding.y_unit
+        if not shared[1:].any():
+            own[:, 0], shared[0] = own[:, 0] + shared[0], 0
+        each = zip(tree.leaves(), encoding.y_unit * own, strict=True)
+        rules = [self._rule(leaf, formula) for leaf, formula in each]
         low, high = encoding.limits
         within = (high - low) / 20
         self.model = TakagiSugeno.from_rules(
             self._in_column_order(),
             [rule for rule in rules if rule],
             target,
-            shared=self._formula(shared, tree.centres[0]),
+            shared=self._formula(encoding.y_unit * shared, tree.centres[0]),
             limits=(rounded(low, within, floor), rounded(high, within, ceil))
             if within
             else (low, low),

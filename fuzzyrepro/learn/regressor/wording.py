@@ -129,7 +129,8 @@ class Wording:
         within = (item.high - item.low) / 20
         low = _rounded_in(column, item.low, within, floor)
         high = _rounded_in(column, item.high, within, ceil)
-        fill = _rounded_in(column, item.fill, self.units[j] / 30)
+        lengths = np.diff(self.points.get(j, []))[::2]
+        fill = _rounded_in(column, item.fill, lengths.min(initial=self.units[j]) / 30)
         span, dates = (column.low, column.high), column.kind == "date"
         return Input(column.name, sets, span, (low, high), fill, dates=dates)
 

@@ -25,7 +25,8 @@ report = Report(
     """Medians of three warm runs. Each command is a new process, with its imports. The reader
     gets CSV files of 100,000 rows: 20 columns of random numbers, or penguins drawn with
     replacement, which have text and gaps. It finds the encoding, separator, header and decimal
-    mark and checks each column; pandas.read_csv is told the format.""",
+    mark and checks each column; pandas.read_csv is told the format, and recent versions use all
+    cores.""",
     packages=("pandas", "scikit-learn"),
 )
 with tempfile.TemporaryDirectory() as name:

@@ -27,6 +27,7 @@ MAX_COLUMNS = 10_000
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 _GAPS = {case(mark) for mark in MISSING_MARKS for case in (str.lower, str.upper)} | {"NaN"}
 _AS_WRITTEN = {"keep_default_na": False, "skip_blank_lines": False, "skipinitialspace": True}
+_BLOCK = 2**18  # bytes, which stay in the cache
 _ZEROS = np.uint16(0x3030)  # "00" as one number, with "01" to "09" just above it
 _MERGED = re.compile(rb'mergeCell ref="([A-Z\d:]+)"')
 _UNSAVED = re.compile(
@@ -63,16 +64,19 @@ def open_table(file: Path, encoding: str | None) -> tuple[list | pd.DataFrame, l
 def _decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
     """Return a text file as UTF-8 with plain line ends, and the encoding that it had."""
     content = file.read_bytes()
-    encoding = encoding or chardet.detect(
+    found = encoding or chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS
     ).get("encoding")
-    if encoding is None:
+    if found is None:
         raise ValueError(f"{file} is not a text file; save it as CSV, TSV or xlsx")
     try:
-        content = content.decode(encoding).removeprefix("\ufeff").replace("\0", "").encode()
+        if encoding or found not in ("ascii", "utf-8") or content[-1] > 127:  # or cut short
+            content = content.decode(found).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
-        raise ValueError(f"{file} is not {encoding} text ({error}); save it as UTF-8") from None
-    return re.sub(b"\r\n?", b"\n", content) if b"\r" in content else content, encoding
+        raise ValueError(f"{file} is not {found} text ({error}); save it as UTF-8") from None
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.replace(b"\0", b""), found
 
 
 class Delimited:
@@ -110,16 +114,18 @@ class Delimited:
             types = dict.fromkeys(set(range(width)) - numbers, text)
             gaps = dict.fromkeys(types, ("",)) | dict.fromkeys(numbers, _GAPS)
             options |= _AS_WRITTEN | {"sep": separator, "decimal": mark, "names": range(width)}
-            return pd.read_csv(stream, dtype=types, na_values=gaps, low_memory=False, **options)
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                return pd.read_csv(stream, dtype=types, na_values=gaps, **options)
 
         # pandas fills a short line up without a word. Counting shows whether there may be one.
         blank, tidy = re.compile(rf'\n[{separator}" ]*(\n|(?<!\n)\Z)'.encode()), False
         with suppress(pd.errors.ParserError):
             cells = read(numeric)
-            worded = [c for _, c in cells.items() if c.dtype == object and b'"' in content]
+            worded = [cells[j] for j in range(width) if j not in numeric and b'"' in content]
             quoted = sum("".join(c.dropna().to_numpy()).count(separator) for c in worded)
             tidy = _count(content, separator, start) - quoted == length * (width - 1)
-            tidy = tidy and len(cells) == length and not blank.search(content, start - 1)
+            gaps = cells[min(numeric, default=0)].hasnans
+            tidy = tidy and len(cells) == length and not (gaps and blank.search(content, start - 1))
         read = partial(read, index_col=False)
         lines, strays = (header.end + 1 + np.arange(length), {}) if tidy else self._lines(header)
         cells = cells if tidy else read(numeric, usecols=range(width))
@@ -161,10 +167,13 @@ class Delimited:
 
 def _may_be_padded(content: bytes, separator: str) -> bool:
     """Whether any cell may begin with a zero and a further digit."""
-    text = np.frombuffer(content, np.uint8)
-    before = text[:-2][(text[1:-1] == ord("0")) & (text[2:] - ord("0") < 10)]
-    starts = f'{separator}\n"' + " " * (b" " in content and f"{separator} ".encode() in content)
-    return bool(set(starts.encode()) & set(np.flatnonzero(np.bincount(before))))
+    before = f'{separator}\n"'.encode() + b" " * (f"{separator} ".encode() in content[:_BLOCK])
+    for start in range(0, len(content), _BLOCK):
+        text = np.frombuffer(content, np.uint8)[start : start + _BLOCK + 2]
+        zeros = (text[1:-1] == ord("0")) & (text[2:] - ord("0") < 10)
+        if any(np.any(zeros & (text[:-2] == byte)) for byte in before):
+            return True
+    return False
 
 
 def _count(content: bytes, character: str, start: int) -> int:

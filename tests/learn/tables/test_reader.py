@@ -355,6 +355,14 @@ def test_codes_stay_text(write, codes):
     assert table["code"].tolist() == codes
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_word_or_a_code_at_the_end_of_a_large_file(write):
+    top = "x,y\n" + "1,2\n" * 600_000
+    assert read_table(write(top + "1,02"))["y"].iloc[[0, -1]].tolist() == ["2", "02"]
+    with pytest.raises(ValueError, match=r"line 600002.*'big'"):
+        read_table(write(top + "big,2"))
+
+
 def test_what_comes_far_down_a_file_counts_too(write):
     top = "x\ty\n" + "950\t1\n" * 300
     with pytest.raises(ValueError, match=r"line 302.*'3.000'.*--decimal"):

@@ -95,7 +95,7 @@ def with_scikit_fuzzy(model):
         for r, conditions in enumerate(rules):
             for j, trapezoid in conditions:
                 firing[r] *= skfuzzy.trapmf(columns[j], trapezoid)
-        return model.classes_[(firing.T @ model.coef_ + model.intercept_).argmax(axis=1)]
+        return model.classes_[(firing.T @ model.points_ + model.intercept_).argmax(axis=1)]
 
     return predict
 

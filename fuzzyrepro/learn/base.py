@@ -30,6 +30,8 @@ class RuleEstimator(BaseEstimator):
             name: None if isinstance(value, np.random.Generator | np.random.RandomState) else value
             for name, value in self.get_params().items()
         }
+        if isinstance(weights := settings.get("class_weight"), dict):  # JSON's keys are text
+            settings["class_weight"] = {str(label): weight for label, weight in weights.items()}
         model_file.write(
             path,
             self._STORED_AS,

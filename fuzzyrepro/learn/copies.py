@@ -36,7 +36,9 @@ def separate_cases(given: Sample, columns: Columns, most: int) -> Sample:
 
 def _merged(given: Sample) -> Sample:
     """Sort the rows that have any weight, and add up the weights of equal ones."""
-    order = np.lexsort((*given.matrix.T, given.y))
+    order = np.argsort(given.y)
+    if not np.diff(given.y[order]).all():
+        order = np.lexsort((*given.matrix.T, given.y))
     matrix, y, weights = sample = given.take(order[given.weights[order] > 0])
     equal = (matrix[1:] == matrix[:-1]) | (np.isnan(matrix[1:]) & np.isnan(matrix[:-1]))
     first = np.flatnonzero(np.append(True, ~equal.all(axis=1) | (y[1:] != y[:-1])))

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from fuzzyrepro import TakagiSugeno, load
+from fuzzyrepro import FuzzyRuleClassifier, TakagiSugeno, load
 from fuzzyrepro.cli import main
 from fuzzyrepro.models.formats.system import System
 from fuzzyrepro.models.words import Formula, Input, Rule, partition
@@ -168,11 +168,26 @@ def test_they_agree_on_the_papers_form_and_on_upright_sides(suffix, program, tmp
         assert_allclose(program(file, x), model.predict(x), atol=1e-9, rtol=0)
 
 
+def classifier_of_districts():
+    """Rules on a table of shares and on a flag, and rows with an unseen and a missing district."""
+    rng = np.random.default_rng(0)
+    district, flag = rng.integers(40, size=800), rng.integers(2, size=800)
+    X = pd.DataFrame({"district": [f"d{i}" for i in district], "flag": flag})
+    model = FuzzyRuleClassifier().fit(X, district / 40 + flag / 3 + rng.random(800) / 2 > 0.9)
+    assert "district's share of True" in model.partitions_
+    X.loc[:1, "district"] = "elsewhere", None
+    return model, X[:30]
+
+
 @PROGRAMS
-@pytest.mark.parametrize("name", ["gaps_classifier", "gaps_order_1"])
+@pytest.mark.parametrize("name", ["gaps_classifier", "gaps_order_1", "districts"])
 def test_they_agree_with_both_estimators(suffix, program, name, tmp_path):
-    model, file = load(SAVED / f"{name}.json"), tmp_path / f"m.{suffix}"
-    rows = pd.read_csv(SAVED / "gaps_rows.csv").drop([1, 2, 6])  # not the far values
+    if name == "districts":
+        model, rows = classifier_of_districts()
+    else:
+        model = load(SAVED / f"{name}.json")
+        rows = pd.read_csv(SAVED / "gaps_rows.csv").drop([1, 2, 6])  # not the far values
+    file = tmp_path / f"m.{suffix}"
     model.export(file)
     if suffix == "c":
         y, predicted = program(file, model.columns_.encode(rows)), model.predict(rows)
@@ -181,9 +196,10 @@ def test_they_agree_with_both_estimators(suffix, program, name, tmp_path):
     else:
         inputs = model._system().inputs
         by_name = {item.name: item for item in inputs}
-        copies = re.findall(r'"name": "(\w+) 2"', file.read_text(encoding="utf-8"))
+        copies = re.findall(r'"name": "([^"]+) \d"', file.read_text(encoding="utf-8"))
         y = program(file, as_told([*inputs, *map(by_name.get, copies)], rows, suffix))
         predicted = getattr(model, "decision_function", model.predict)(rows)
+        y = y[:, 1] - y[:, 0] if name == "districts" else y  # of two classes
     assert_allclose(y, predicted, atol=1e-9, rtol=0)
 
 

@@ -1,6 +1,6 @@
 """Every condition that a rule may use, and a fast estimate of what each would gain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import combinations
@@ -8,12 +8,13 @@ from itertools import combinations
 import numpy as np
 
 from fuzzyrepro._jit import jit
-from fuzzyrepro.learn.classifier.clauses import Clause, Match, Ramp, multiply_by_degrees
+from fuzzyrepro.learn.classifier.clauses import Clause, Match, Ramp, Variable, multiply_by_degrees
 from fuzzyrepro.learn.classifier.peaks import find_jumps, place_peaks, spread
-from fuzzyrepro.learn.columns import Column
-from fuzzyrepro.models.partition import Partition
+from fuzzyrepro.learn.classifier.shares import MANY
+from fuzzyrepro.learn.columns import OTHER, Column
 
 BINS = 32  # the search sees a column in this many steps; weights are fitted on exact values
+COMMON = 0.02  # the part of the rows that earns one of many categories conditions of its own
 RIDGE = 0.004  # the penalty on the squared scores of any rule
 STEEPNESS_RIDGE = 0.02  # and its rise with each condition's squared steepness
 
@@ -23,22 +24,34 @@ Premise = tuple[int, ...]  # the numbers of a rule's conditions, in order
 class Candidates:
     """The conditions on offer for some training rows.
 
-    Condition number ``c`` is entry ``c % width`` on column ``c // width``. A column that
-    offers fewer than `width` has gaps, which are never `allowed`. Conditions come in pairs:
-    ``c ^ 1`` is the opposite of ``c``.
+    Condition number ``c`` is entry ``c % width`` on input ``c // width``: a column, or one of
+    the `shares`. An input that offers fewer than `width` has gaps, which are never `allowed`.
+    Conditions come in pairs: ``c ^ 1`` is the opposite of ``c``.
     """
 
-    def __init__(self, matrix: np.ndarray, labels: np.ndarray, columns: Sequence[Column]) -> None:
-        self.values = np.array(matrix.T, order="C")
-        self.bins = np.empty(matrix.shape, np.uint8)
+    input_price = 0.0  # what the first use of an input must save in loss
+
+    def __init__(
+        self,
+        matrix: np.ndarray,
+        labels: np.ndarray,
+        columns: Sequence[Column],
+        shares: Iterable[tuple[Variable, np.ndarray]] = (),
+    ) -> None:
+        plain = [Variable(j, c.name, dates=c.kind == "date") for j, c in enumerate(columns)]
+        variables, values = zip(*zip(plain, matrix.T, strict=True), *shares, strict=True)
+        self.values = np.array(values)
+        self.sources = np.array([variable.column for variable in variables])
+        self.bins = np.empty(self.values.T.shape, np.uint8)
         offers, self._typical = [], []
-        for j, (column, values) in enumerate(zip(columns, self.values, strict=True)):
-            offer, self.bins[:, j], typical = _offer(j, column, values, labels)
+        for j, variable in enumerate(variables):
+            column = columns[variable.column]
+            offer, self.bins[:, j], typical = _offer(variable, column, self.values[j], labels)
             offers.append(offer)
             self._typical.append(typical)
         self.clauses = [list(offer) for offer in offers]
         self.width = max(2, *map(len, offers))
-        shape = (len(columns), self.width)
+        shape = (len(offers), self.width)
         self.degrees = np.zeros((*shape, max(map(len, self._typical))), np.float32)
         self.squares, self.numbers = self.degrees.copy(), np.zeros((*shape, 4))
         ridges, slopes = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
@@ -57,10 +70,10 @@ class Candidates:
             multiply_by_degrees(self.degrees[j, i], self._typical[j], self.numbers[j, i])
         self.squares[j] = self.degrees[j] ** 2
 
-    def move_peaks(self, j: int, partition: Partition) -> None:
-        """Give a column's ramps other peaks, as many as before."""
+    def move_peaks(self, j: int, moved: Variable) -> None:
+        """Give an input's ramps other peaks, as many as before."""
         self.clauses[j] = [
-            replace(c, partition=partition) if isinstance(c, Ramp) else c for c in self.clauses[j]
+            replace(c, variable=moved) if isinstance(c, Ramp) else c for c in self.clauses[j]
         ]
         self._tabulate(j)
 
@@ -70,11 +83,11 @@ class Candidates:
         subset.values, subset.bins = self.values.take(rows, axis=1), self.bins[rows]
         return subset
 
-    def stiffened(self, factor: float) -> "Candidates":
-        """Return the same conditions, with `factor` times the ridge."""
-        stiff = copy(self)
-        stiff.ridges = factor * self.ridges
-        return stiff
+    def stricter(self, ridge_factor: float, input_price: float) -> "Candidates":
+        """Return the same conditions, with higher penalties."""
+        strict = copy(self)
+        strict.ridges, strict.input_price = ridge_factor * self.ridges, input_price
+        return strict
 
     def clause(self, number: int) -> Clause:
         return self.clauses[number // self.width][number % self.width]
@@ -92,14 +105,30 @@ class Candidates:
         return RIDGE + sum(float(self.ridges[number]) for number in premise)
 
     def allowed(self, premise: Premise) -> np.ndarray:
-        """Mark what may join a premise: on each column, one rising and one falling ramp."""
+        """Mark what may join a premise: on each column, one rising and one falling ramp.
+
+        Nothing may follow a condition that settles its column, such as ``soil is "clay"``.
+        """
         allowed = self.offered.copy()
         for number in premise:
             j, i = divmod(number, self.width)
             allowed[j, i] = False
             if self.slopes[j, i]:
                 allowed[j] &= self.slopes[j] != self.slopes[j, i]
+            if self._settles(number):
+                allowed[self.sources == self.sources[j]] = False
         return allowed.ravel()
+
+    def joined(self, premise: Premise, number: int) -> Premise:
+        """Add a condition, and drop those that it makes needless."""
+        if self._settles(number):
+            premise = tuple(
+                n for n in premise if self.clause(n).column != self.clause(number).column
+            )
+        return tuple(sorted((*premise, number)))
+
+    def _settles(self, number: int) -> bool:
+        return isinstance(clause := self.clause(number), Match) and not clause.negated
 
     def parabolas(
         self, premise: Premise, gradient: np.ndarray, curvature: np.ndarray, scale: float = 1.0
@@ -123,13 +152,17 @@ class Candidates:
 
 
 def _offer(
-    j: int, column: Column, values: np.ndarray, labels: np.ndarray
+    variable: Variable, column: Column, values: np.ndarray, labels: np.ndarray
 ) -> tuple[dict[Clause, float], np.ndarray, np.ndarray]:
     """Return a column's conditions with their steepness, each row's bin, and each bin's mean.
 
     Steepness is 1 for a category, a ramp over the whole partition, or a ramp across a jump.
     """
-    missing = np.isnan(values)
+    j, missing = variable.column, np.isnan(values)
+    categorical = column.categories is not None and not variable.shares
+    if categorical and len(column.categories or ()) > MANY:  # the shares speak for the rare ones
+        codes, counts = np.unique(values[~missing], return_counts=True)
+        values = np.where(np.isin(values, codes[counts < COMMON * len(values)]), OTHER, values)
     distinct, positions, counts = np.unique(
         values[~missing], return_inverse=True, return_counts=True
     )
@@ -137,24 +170,25 @@ def _offer(
     if missing.any() and len(distinct):
         offer |= {Match(j, column, None, negated): 1 for negated in (False, True)}
     bin_of = np.arange(len(distinct))
-    if column.categories is not None and len(distinct) > 1:
-        codes = [int(code) for code in distinct if code >= 0]
-        each_others_opposite = len(codes) == len(distinct) == 2 and not missing.any()
+    if categorical and len(distinct) > 1:
+        known = [int(code) for code in distinct if code != OTHER]
+        each_others_opposite = len(known) == len(distinct) == 2 and not missing.any()
         negations = (False,) if each_others_opposite else (False, True)
-        offer |= {Match(j, column, code, negated): 1 for code in codes for negated in negations}
+        offer |= {Match(j, column, code, negated): 1 for code in known for negated in negations}
     elif len(distinct) > 1:
         scale, jumps = spread(distinct, counts), find_jumps(positions, counts, labels[~missing])
-        partition, below_jumps = place_peaks(distinct, scale, jumps, column.name)
+        peaks = place_peaks(scale, jumps)
         median = distinct[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
-        for low, high in combinations(range(len(partition)), 2):
-            at_jump = high == low + 1 and low in below_jumps
-            steepness = 1 if at_jump else (len(partition) - 1) / (high - low)
-            for zero, one in ((low, high), (high, low)):
-                offer[Ramp(j, partition, zero, one, float(median))] = steepness
+        fill = variable.fill if variable.shares else float(median)
+        variable = replace(variable, peaks=tuple(distinct[peaks].tolist()), fill=fill)
+        for low, high in combinations(range(len(peaks)), 2):
+            at_jump = high == low + 1 and peaks[low] in jumps
+            steepness = 1 if at_jump else (len(peaks) - 1) / (high - low)
+            offer |= {Ramp(variable, *ends): steepness for ends in ((low, high), (high, low))}
         if len(distinct) > BINS:
             steps = np.round(scale * BINS) + np.searchsorted(sorted(jumps), bin_of)
             bin_of = np.unique(steps, return_inverse=True)[1]
-            distinct = distinct.clip(partition.peaks[0], partition.peaks[-1])
+            distinct = distinct.clip(variable.peaks[0], variable.peaks[-1])
     typical = np.bincount(bin_of, distinct * counts) / np.bincount(bin_of, counts)
     bins = np.full(len(values), len(typical))
     bins[~missing] = bin_of[positions]

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from fuzzyrepro._jit import jit
-from fuzzyrepro.learn.columns import Column, Columns
+from fuzzyrepro.learn.columns import OTHER, Column
 from fuzzyrepro.models.partition import Partition
 from fuzzyrepro.models.sentences import date
+from fuzzyrepro.models.words import Frozen
 
 # A kernel sees a clause as four numbers: its kind and three arguments.
 _RAMP, _IS, _IS_NOT = 0.0, 1.0, 2.0
@@ -20,52 +21,84 @@ def ramp_numbers(zero: float, one: float, fill: float = 0.0) -> tuple[float, flo
 
 
 @dataclass(frozen=True, eq=False)
-class Ramp:
-    """A number is at least, or at most, one of its column's fuzzy sets.
+class Variable:
+    """A number that is read from one column, with the fuzzy sets that all rules share.
 
-    The membership runs in a straight line from 0 at one peak of the partition to 1 at
-    another. Between neighbouring peaks it equals `Partition.membership`; a ramp that passes
-    over other peaks is gentler, and is worded with "roughly".
-
-    Attributes
-    ----------
-    column : int
-        The position of the input.
-    partition : Partition
-        The column's sets, which all rules share.
-    zero, one : int
-        The peaks at which the membership is 0 and 1.
-    fill : float
-        The number that stands in for a missing value.
-    dates : bool
-        Whether the numbers are dates, in years.
+    A column of many categories gives a number through `shares`: for each category, the share
+    of one class among its training rows. `fill` stands in for a missing or unknown value.
     """
 
     column: int
-    partition: Partition
+    name: str
+    peaks: tuple[float, ...] = ()
+    fill: float = 0.0
+    dates: bool = False
+    shares: tuple[float, ...] = ()
+
+    @cached_property
+    def breakpoints(self) -> tuple[str, ...]:
+        """The peaks as text."""
+        return tuple(map(date, self.peaks)) if self.dates else self.partition.breakpoints
+
+    @property
+    def partition(self) -> Partition:
+        partition = Partition(np.array(self.peaks), self.name)
+        partition.peaks.flags.writeable = False
+        return partition
+
+    def read(self, cells: np.ndarray) -> np.ndarray:
+        if not self.shares:
+            return cells
+        return np.array([*self.shares, self.fill])[np.nan_to_num(cells, nan=OTHER).astype(int)]
+
+    def as_printed(self) -> "Variable":
+        """Round the peaks to the digits that the text shows."""
+        peaks = np.array(self.partition.breakpoints, float)
+        if self.dates and np.diff(days := np.round((peaks - 1970) * 365.2425)).min() > 1:
+            peaks = 1970 + days / 365.2425
+        return replace(self, peaks=tuple(peaks.tolist()))
+
+
+@dataclass(frozen=True, eq=False)
+class Ramp:
+    """A membership that runs in a straight line from 0 at the peak `zero` to 1 at the peak `one`.
+
+    Between neighbouring peaks that is "at least" or "at most" one set. A ramp that passes over
+    other peaks names both its ends: it holds more than half where a value is nearer to `one`.
+    """
+
+    variable: Variable
     zero: int
     one: int
-    fill: float
-    dates: bool = False
+
+    @property
+    def column(self) -> int:
+        return self.variable.column
+
+    @property
+    def partition(self) -> Partition:
+        return self.variable.partition
 
     @property
     def numbers(self) -> tuple[float, float, float, float]:
-        peaks = self.partition.peaks
-        return ramp_numbers(peaks[self.zero], peaks[self.one], self.fill)
+        peaks = self.variable.peaks
+        return ramp_numbers(peaks[self.zero], peaks[self.one], self.variable.fill)
 
     @property
     def term(self) -> str:
         """The fuzzy set in words, with its breakpoints."""
-        at = list(map(date, self.partition.peaks)) if self.dates else self.partition.breakpoints
-        zero, one = at[self.zero], at[self.one]
-        hedge = "roughly " if abs(self.one - self.zero) > 1 else ""
-        if self.zero < self.one:
-            words = self.partition.term(self.one, len(self.partition) - 1)
-            return f"{hedge}{words} (0 at {zero}, 1 from {one})"
-        return f"{hedge}{self.partition.term(0, self.one)} (1 up to {one}, 0 at {zero})"
+        zero, one = self.variable.breakpoints[self.zero], self.variable.breakpoints[self.one]
+        sets, rises = self.partition, self.zero < self.one
+        if len(sets) == 2:  # a flag, of which neither value is low or high
+            return f"{one} rather than {zero}"
+        words = sets.term(self.one, len(sets) - 1) if rises else sets.term(0, self.one)
+        if abs(self.one - self.zero) > 1:
+            words = f"nearer {sets.term(self.one)} than {sets.term(self.zero)}"
+        ends = f"0 at {zero}, 1 from {one}" if rises else f"1 up to {one}, 0 at {zero}"
+        return f"{words} ({ends})"
 
     def __str__(self) -> str:
-        return f"{self.partition.name} is {self.term}"
+        return f"{self.variable.name} is {self.term}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +133,7 @@ class Rule:
     """IF all `conditions` hold THEN add `scores`, a dict from class to points."""
 
     conditions: tuple[Clause, ...]
-    scores: dict[object, float]
+    scores: Frozen
 
     @cached_property
     def premise(self) -> str:
@@ -116,20 +149,10 @@ def spell_scores(scores: dict[object, float]) -> str:
     return ", ".join(f"{label} {points:+.2f}" for label, points in scores.items())
 
 
-def as_printed(clause: Clause, columns: Columns) -> Clause:
-    """Round a ramp's peaks to the digits that its text shows."""
-    if isinstance(clause, Match):
-        return clause
-    peaks = np.array(clause.partition.breakpoints, float)
-    dates = columns[clause.column].kind == "date"
-    if dates and np.diff(days := np.round((peaks - 1970) * 365.2425)).min() > 1:
-        peaks = 1970 + days / 365.2425
-    return replace(clause, partition=Partition(peaks, clause.partition.name), dates=dates)
-
-
 def membership(clause: Clause, values: np.ndarray) -> np.ndarray:
     """Return how far a clause holds for each encoded value of its column."""
     degrees = np.ones(len(values), np.float32)
+    values = clause.variable.read(values) if isinstance(clause, Ramp) else values
     multiply_by_degrees(degrees, np.array(values, float), np.array(clause.numbers, float))
     return degrees
 
@@ -158,17 +181,17 @@ def add_up(
     sources: np.ndarray,
     clauses: np.ndarray,
     ends: np.ndarray,
-    weights: np.ndarray,
-    base: np.ndarray,
+    points: np.ndarray,
     totals: np.ndarray,
     winners: np.ndarray,
 ) -> None:
-    """Fill in each row's totals, base + firing @ weights, and the position of the highest.
+    """Fill in each row's totals, points[0] + firing @ points[1:], and the place of the highest.
 
     Rule r has the clauses from ends[r] to ends[r + 1], and clause c reads the matrix's column
     columns[sources[c]]. `totals` may have no rows, if only the winners are wanted. Rows go in
     blocks that stay in cache.
     """
+    base, points = points[0], points[1:]
     firing, by_column = np.empty(_BLOCK), np.empty((len(columns), _BLOCK))
     sums, highest = np.empty((len(base), _BLOCK)), np.empty(_BLOCK)
     for start in range(0, len(matrix), _BLOCK):
@@ -179,7 +202,7 @@ def add_up(
         for k in range(len(base)):
             for i in range(len(block)):
                 sums[k, i] = base[k]
-        for r in range(len(weights)):
+        for r in range(len(points)):
             for i in range(len(block)):
                 firing[i] = 1.0
             for c in range(ends[r], ends[r + 1]):
@@ -188,10 +211,10 @@ def add_up(
                 for i in range(len(block)):
                     firing[i] *= _degree(values[i], kind, a, b, fill)
             for k in range(len(base)):
-                weight = weights[r, k]
-                if weight != 0:
+                score = points[r, k]
+                if score != 0:
                     for i in range(len(block)):
-                        sums[k, i] += firing[i] * weight
+                        sums[k, i] += firing[i] * score
         best = winners[start:]
         for k in range(len(base)):
             for i in range(len(block)):

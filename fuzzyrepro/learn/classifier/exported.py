@@ -3,56 +3,53 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from fuzzyrepro.learn.classifier.clauses import Ramp, Rule
+from fuzzyrepro.learn.classifier.clauses import Clause, Ramp
 from fuzzyrepro.learn.columns import OTHER, Columns
 from fuzzyrepro.models.formats.reading import ramp
 from fuzzyrepro.models.formats.system import Asked, Output, System
-from fuzzyrepro.models.words import Corners, Formula, Input
+from fuzzyrepro.models.words import FLAG_SETS, Formula, Input
 
 _MISSING = -2  # beside the positions of the categories
 
 
 def as_system(
-    rules: Sequence[Rule], points: np.ndarray, columns: Columns, labels: Sequence[object]
+    rules: Sequence[Sequence[Clause]], points: np.ndarray, columns: Columns, labels: list[object]
 ) -> System:
     """`points` holds the base scores, and then each rule's."""
-    words: list[dict[Corners, str]] = [{} for _ in columns]
-    fills: dict[int, float] = {}
-    flags: list[Input] = []
-    premises: list[list[Asked]] = [[]]
-    for rule in rules:
-        premises.append([])
-        for c in rule.conditions:
-            j, column = c.column, columns[c.column]
-            if isinstance(c, Ramp):
-                corners, word = ramp(*c.numbers[1:3]), c.term.partition(" (")[0]
-                fills[j], negated = c.fill, False
-            elif column.categories:
-                code, negated = _MISSING if c.code is None else c.code, c.negated
-                corners, word = (code - 1, code, code, code + 1), c.term.removeprefix("not ")
-            else:
-                flag = Input.flag(column.name)
-                flags += [flag] * (flag not in flags)
-                premises[-1].append(Asked(len(columns) + flags.index(flag), "missing", c.negated))
-                continue
-            word += f" {len(words[j]) + 1}" * (word in words[j].values())
-            premises[-1].append(Asked(j, words[j].setdefault(corners, word), negated))
-    inputs = [
-        Input(
-            column.name,
-            {word: corners for corners, word in words[j].items()},
-            (column.low, column.high),
-            fill=_MISSING if column.categories else fills.get(j),
-            table={category: code for code, category in enumerate(column.categories or ())},
+    inputs = {
+        c.name: Input(
+            c.name,
+            range=(c.low, c.high),
+            fill=_MISSING if c.categories else None,
+            table={category: code for code, category in enumerate(c.categories or ())},
             other=OTHER,
-            dates=column.kind == "date",
+            dates=c.kind == "date",
         )
-        for j, column in enumerate(columns)
-    ]
+        for c in columns
+    }
+
+    def asked(c: Clause) -> Asked:
+        item, word = inputs[columns[c.column].name], c.term.partition(" (")[0]
+        if isinstance(c, Ramp):
+            v, corners = c.variable, ramp(*c.numbers[1:3])
+            if v.shares:
+                table = dict(zip(item.table, v.shares, strict=True))
+                item = Input(v.name, range=(0, 1), table=table, other=v.fill, column=item.name)
+            item = replace(inputs.get(v.name, item), fill=v.fill)
+        elif item.table:
+            code = _MISSING if c.code is None else c.code
+            corners, word = (code - 1, code, code, code + 1), c.term.removeprefix("not ")
+        else:
+            item, corners, word = Input.flag(item.name), FLAG_SETS[1], "missing"
+        inputs[item.name] = replace(item, sets=item.sets | {word: corners})
+        return Asked(list(inputs).index(item.name), word, not isinstance(c, Ramp) and c.negated)
+
+    premises = [[], *(list(map(asked, rule)) for rule in rules)]
     outputs = []
     for label, scores in zip(labels, points.T, strict=True):
         names = ["base", *(f"rule_{i}" if s else None for i, s in enumerate(scores[1:], 1))]
         formulas = {name: Formula(s) for name, s in zip(names, scores, strict=True) if name}
         outputs.append(Output(str(label), formulas, names))
-    return System([*inputs, *flags], premises, [1.0] * len(premises), outputs, summed=True)
+    return System(list(inputs.values()), premises, [1.0] * len(premises), outputs, summed=True)

@@ -3,8 +3,6 @@
 import numpy as np
 from scipy.special import chdtri
 
-from fuzzyrepro.models.partition import Partition
-
 SETS = 7
 MAX_JUMPS = 2  # each may add one set
 ABRUPT = 12  # how many times the change at a jump exceeds the change one window away
@@ -54,19 +52,14 @@ def find_jumps(positions: np.ndarray, counts: np.ndarray, labels: np.ndarray) ->
     return jumps
 
 
-def place_peaks(
-    distinct: np.ndarray, scale: np.ndarray, jumps: list[int], name: str
-) -> tuple[Partition, list[int]]:
-    """Put peaks on values at even steps of the `scale`, and on both sides of each jump.
-
-    Return the partition, and the peak below each jump.
-    """
-    chosen = np.arange(len(distinct))
-    if len(distinct) > SETS:
+def place_peaks(scale: np.ndarray, jumps: list[int]) -> np.ndarray:
+    """Return the positions of values at even steps of the `scale`, and beside each jump."""
+    chosen = np.arange(len(scale))
+    if len(scale) > SETS:
         first = np.searchsorted(scale, 0, "right") - 1
         steps = np.linspace(0, 1, SETS)
         for i in jumps:  # a jump's two peaks replace the nearest one
             steps = np.delete(steps, np.abs(steps - scale[i]).argmin())
         even = [first + np.abs(scale[first:] - step).argmin() for step in steps]
         chosen = np.unique([*even, *jumps, *(i + 1 for i in jumps)])
-    return Partition(distinct[chosen], name), np.searchsorted(chosen, jumps).tolist()
+    return chosen

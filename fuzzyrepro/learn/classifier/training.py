@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import ceil
+from math import ceil, log
 
 import numpy as np
 
 from fuzzyrepro.learn.classifier.candidates import Candidates
 from fuzzyrepro.learn.classifier.clauses import Clause
 from fuzzyrepro.learn.classifier.next_rule import best_new_rule, improve_rule
-from fuzzyrepro.learn.classifier.rule_list import Draft, softmax_loss
+from fuzzyrepro.learn.classifier.rule_list import RuleList, softmax_loss
+from fuzzyrepro.learn.classifier.shares import class_shares
 from fuzzyrepro.learn.classifier.shifting import shift_peaks
-from fuzzyrepro.learn.columns import Column
+from fuzzyrepro.learn.columns import Columns
+from fuzzyrepro.learn.copies import Sample
 from fuzzyrepro.learn.folds import assign_folds
 
 SAMPLE_ROWS = 200_000  # a larger table is sampled
@@ -21,100 +23,105 @@ FEW_ROWS = 12  # too few to hold any out, so the prices alone stop the growth
 HELD_OUT_ROWS = 1_500  # once so many rows have been held out, the other folds are skipped
 GROWTH = 1.2  # all rows support a few more rules than a fold does: this factor, and one besides
 STIFFER = 20  # the factor on the ridge that is tried for a table that invites overfitting
+WIDE = 20  # with fewer rows than this for each input, a price on inputs is tried too
 PATIENCE = 5  # rules that may fail to help before the count is settled
 
 
 def train(
-    matrix: np.ndarray,
-    labels: np.ndarray,
-    columns: Sequence[Column],
+    cases: Sample,
+    columns: Columns,
+    classes: Sequence[str],
     max_rules: int,
     max_conditions: int,
     rng: np.random.Generator,
 ) -> tuple[list[tuple[Clause, ...]], np.ndarray]:
     """Return the premises, weightiest first, and the scores, whose row 0 is the base."""
-    counts = np.bincount(labels)
+    counts = np.bincount(cases.y)
     if len(counts) == 1:
         return [], np.zeros((1, 1))
-    kept = np.minimum(counts, np.maximum(counts * SAMPLE_ROWS // len(labels), RARE_ROWS))
-    rows = np.flatnonzero(_shuffled_ranks(labels, rng) < kept[labels])
-    labels = labels[rows]
-    candidates = Candidates(matrix[rows], labels, columns)
+    kept = np.minimum(counts, np.maximum(counts * SAMPLE_ROWS // len(cases.y), RARE_ROWS))
+    rows = [rng.permutation(np.flatnonzero(cases.y == k))[:count] for k, count in enumerate(kept)]
+    matrix, labels, weights = cases.take(np.concatenate(rows))
+    weights /= max(np.median(weights), weights.mean() / 100)  # prices are in typical rows
+    shares = class_shares(Sample(matrix, labels, weights), columns, classes)
+    candidates = Candidates(matrix, labels, columns, shares)
+    truth = ((labels == np.arange(len(counts))[:, None]) * weights).astype(np.float32)
 
     size = max_rules
     if len(labels) > FEW_ROWS:
-        folds = assign_folds(matrix[rows], labels, FOLDS, rng, classes=True)
+        folds = assign_folds(matrix, labels, FOLDS, rng, classes=True)
         # A class that lies in one fold is never held out, since it could not then be learned.
         spread = np.bincount(np.unique(labels * FOLDS + folds) // FOLDS)
         folds[spread[labels] == 1] = -1
-        size, cost = rehearse(candidates, labels, folds, max_rules, max_conditions)
-        if size < max_rules:  # it began to overfit
-            stiff = candidates.stiffened(STIFFER)
-            stiff_size, stiff_cost = rehearse(stiff, labels, folds, max_rules, max_conditions)
-            if stiff_cost < 0.98 * cost:  # it needs more rules, so it has to be clearly better
-                candidates, size = stiff, stiff_size
+        size, cost = choose_size(candidates, truth, folds, max_rules, max_conditions)
+        inputs = len(candidates.values)
+        # The best of n useless inputs saves about ln n in loss.
+        stricter = [(STIFFER, 0.0)] + [(1, log(inputs))] * (WIDE * inputs > len(labels))
+        for strict in [candidates.stricter(*s) for s in stricter if size < max_rules]:
+            its_size, its_cost = choose_size(strict, truth, folds, max_rules, max_conditions)
+            if its_cost < 0.98 * cost:  # it has to be clearly better
+                candidates, size, cost = strict, its_size, its_cost
 
-    start = Draft(candidates, labels, len(counts))
-    draft = next(islice(grow(start, max_conditions, reviews=True), size, None))
+    stages = grow(RuleList(candidates, truth), max_conditions, reviews=True)
+    rules = next(islice(stages, size, None))
     for _ in range(2):
-        review(draft, max_conditions)
-        review(draft, max_conditions)
-        shift_peaks(draft)
+        review(rules, max_conditions)
+        review(rules, max_conditions)
+        shift_peaks(rules)
 
-    draft.weights[0] += np.log(counts / kept)  # undoes the sample's favour to rare classes
-    weight = draft.firing.std(axis=1) * np.ptp(draft.weights, axis=1)
-    order = 1 + np.argsort(-weight[1:], kind="stable")
-    premises = [tuple(map(candidates.clause, draft.premises[r])) for r in order]
-    return premises, draft.weights[[0, *order]]
+    rules.points[0] += np.log(counts / kept)  # undoes the sample's favour to rare classes
+    effect = rules.firing.std(axis=1) * np.ptp(rules.points, axis=1)
+    order = 1 + np.argsort(-effect[1:], kind="stable")
+    premises = [tuple(map(candidates.clause, rules.premises[r])) for r in order]
+    return premises, rules.points[[0, *order]]
 
 
-def grow(draft: Draft, max_conditions: int, reviews: bool) -> Iterator[Draft]:
-    """Yield the draft, and then again after each attempt to add a rule.
+def grow(rules: RuleList, max_conditions: int, reviews: bool) -> Iterator[RuleList]:
+    """Yield the rules, and again after each attempt to add a rule.
 
     With `reviews`, all rules are reviewed at every fifth one. Two failures end the growth.
     """
     failures = 0
     while True:
-        yield draft
+        yield rules
         if failures == 2:
             continue
         longer = None
-        if rule := best_new_rule(draft, max_conditions):
-            longer = draft.with_rule(*rule)
+        if rule := best_new_rule(rules, max_conditions):
+            longer = rules.with_rule(*rule)
             improve_rule(longer, len(longer), max_conditions)
             longer.refit(1)
             if reviews and len(longer) % 5 == 4:
                 review(longer, max_conditions)
-        if longer is not None and longer.cost() < draft.cost():
-            draft = longer
+        if longer is not None and longer.cost() < rules.cost():
+            rules = longer
         else:
             failures += 1
-            review(draft, max_conditions)
+            review(rules, max_conditions)
 
 
-def review(draft: Draft, max_conditions: int) -> None:
+def review(rules: RuleList, max_conditions: int) -> None:
     """Improve each rule in the light of the others, then choose which scores to keep."""
-    for rule in range(1, len(draft) + 1):
-        improve_rule(draft, rule, max_conditions)
-    draft.choose_scores()
+    for rule in range(1, len(rules) + 1):
+        improve_rule(rules, rule, max_conditions)
+    rules.choose_scores()
 
 
-def rehearse(
+def choose_size(
     candidates: Candidates,
-    labels: np.ndarray,
+    truth: np.ndarray,
     folds: np.ndarray,
     max_rules: int,
     max_conditions: int,
 ) -> tuple[int, float]:
     """Grow a model for each fold. Return how many rules help on held-out rows, and their cost."""
-    classes = labels.max() + 1
     paths = []
-    for fold in range(min(FOLDS, ceil(FOLDS * HELD_OUT_ROWS / len(labels)))):
+    for fold in range(min(FOLDS, ceil(FOLDS * HELD_OUT_ROWS / len(folds)))):
         seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        draft = Draft(candidates.on_rows(seen), labels[seen], classes)
+        rules = RuleList(candidates.on_rows(seen), truth.take(seen, axis=1))
         held_out = candidates.on_rows(unseen)
-        drafts = grow(draft, max_conditions, reviews=False)  # they barely change the count
-        paths.append(_held_out_losses(drafts, held_out, labels[unseen]))
+        stages = grow(rules, max_conditions, reviews=False)  # they barely change the count
+        paths.append(_held_out_losses(stages, held_out, truth.take(unseen, axis=1)))
     costs: list[float] = []
     for size, losses in enumerate(zip(*paths, strict=True)):
         costs.append(sum(losses) + size / 2)  # a small charge for each rule
@@ -125,19 +132,10 @@ def rehearse(
 
 
 def _held_out_losses(
-    drafts: Iterator[Draft], held_out: Candidates, labels: np.ndarray
+    stages: Iterator[RuleList], held_out: Candidates, truth: np.ndarray
 ) -> Iterator[float]:
     """Yield twice the Brier score. Unlike the log loss, a few confident errors cannot rule it."""
-    for draft in drafts:
-        totals = draft.weights.T @ np.array([held_out.firing(p) for p in draft.premises])
-        truth = labels == np.arange(len(totals))[:, None]
-        yield 2 * float(np.sum((softmax_loss(totals, truth)[1] - truth) ** 2))
-
-
-def _shuffled_ranks(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Number the rows of each class from 0, in random order."""
-    order = rng.permutation(len(labels))
-    order = order[np.argsort(labels[order], kind="stable")]
-    ranks = np.empty(len(labels), np.intp)
-    ranks[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
-    return ranks
+    for rules in stages:
+        totals = rules.points.T @ np.array([held_out.firing(p) for p in rules.premises])
+        misses = softmax_loss(totals, truth)[1] - (truth > 0)
+        yield 2 * float(np.sum(misses**2 * truth.sum(axis=0)))

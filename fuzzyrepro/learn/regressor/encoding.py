@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fuzzyrepro.learn.columns import Column, Columns
+from fuzzyrepro.learn.copies import Sample
 from fuzzyrepro.learn.regressor.formulas import EXACT, solve
-from fuzzyrepro.learn.regressor.sample import Sample
 from fuzzyrepro.learn.regressor.tree import Rows
 
 MAX_FLAGS = 12  # a column with more categories becomes one number, by a table

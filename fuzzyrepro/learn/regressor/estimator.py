@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from fuzzyrepro._checks import generator, one_of, whole_number
+from fuzzyrepro.learn.copies import Sample
 from fuzzyrepro.learn.regressor.encoding import count_inputs
 from fuzzyrepro.learn.regressor.fitted import FittedRules
-from fuzzyrepro.learn.regressor.sample import Sample, draw
+from fuzzyrepro.learn.regressor.sample import draw
 from fuzzyrepro.learn.regressor.training import Settings, learn
 from fuzzyrepro.learn.regressor.wording import Wording
 from fuzzyrepro.learn.targets import encode_weights

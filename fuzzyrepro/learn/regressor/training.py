@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyrepro.learn.columns import Columns
+from fuzzyrepro.learn.copies import Sample
 from fuzzyrepro.learn.folds import assign_folds
 from fuzzyrepro.learn.regressor.encoding import Encoding
 from fuzzyrepro.learn.regressor.formulas import Fit, Gram, fit_line
 from fuzzyrepro.learn.regressor.ramps import descend, tune
-from fuzzyrepro.learn.regressor.sample import Sample
 from fuzzyrepro.learn.regressor.splits import Splits
 from fuzzyrepro.learn.regressor.tree import Rows
 

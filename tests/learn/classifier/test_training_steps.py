@@ -6,12 +6,14 @@ from scipy.special import log_softmax
 from fuzzyrepro import FuzzyRuleClassifier, Partition, datasets
 from fuzzyrepro.learn.classifier import training
 from fuzzyrepro.learn.classifier.candidates import Candidates
-from fuzzyrepro.learn.classifier.clauses import Ramp, membership
+from fuzzyrepro.learn.classifier.clauses import Ramp, Variable, membership
 from fuzzyrepro.learn.classifier.next_rule import best_new_rule, improve_rule
 from fuzzyrepro.learn.classifier.peaks import find_jumps, place_peaks, spread
-from fuzzyrepro.learn.classifier.rule_list import Draft
+from fuzzyrepro.learn.classifier.rule_list import RuleList
 from fuzzyrepro.learn.classifier.shifting import ShiftCost, shift_peaks
 from fuzzyrepro.learn.columns import learn_columns
+
+X_SETS = Variable(0, "x", (0, 1, 4, 10), fill=3)
 
 
 def candidates_for(X, labels):
@@ -19,26 +21,34 @@ def candidates_for(X, labels):
     return Candidates(matrix, labels, columns)
 
 
+def no_rules(X, labels):
+    """Give the rows unequal weights, so that each step is checked with them."""
+    weights = np.random.default_rng(0).uniform(0.2, 2, len(labels))
+    truth = (labels == np.arange(labels.max() + 1)[:, None]) * weights
+    return RuleList(candidates_for(X, labels), truth.astype(np.float32))
+
+
 def three_rules():
     X, y = datasets.vehicle()
     labels = np.unique(y, return_inverse=True)[1]
-    draft = Draft(candidates_for(X, labels), labels, 4)
+    rules = no_rules(X, labels)
     for _ in range(3):
-        draft = draft.with_rule(*best_new_rule(draft, 3))
-    return draft, labels
+        rules = rules.with_rule(*best_new_rule(rules, 3))
+    return rules, labels
 
 
 def test_a_ramp_between_neighbours_is_a_range_of_the_partitions_sets():
     partition, x = Partition([0, 1, 4, 10], "x"), np.linspace(-2, 12, 57)
-    rising, falling = Ramp(0, partition, 1, 2, 0), Ramp(0, partition, 2, 1, 0)
+    rising, falling = Ramp(X_SETS, 1, 2), Ramp(X_SETS, 2, 1)
     assert membership(rising, x) == pytest.approx(partition.membership(x, 2, 3))
     assert membership(falling, x) == pytest.approx(partition.membership(x, 0, 1))
     assert (str(rising), str(falling)) == (partition.describe(2, 3), partition.describe(0, 1))
 
 
 def test_a_wide_ramp_by_hand():
-    ramp = Ramp(0, Partition([0, 1, 4, 10], "x"), 0, 2, fill=3)
-    assert str(ramp) == "x is roughly at least high (0 at 0, 1 from 4)"
+    ramp = Ramp(X_SETS, 0, 2)
+    assert str(ramp) == "x is nearer high than very low (0 at 0, 1 from 4)"
+    assert str(Ramp(X_SETS, 3, 0)) == "x is nearer very low than very high (1 up to 0, 0 at 10)"
     assert membership(ramp, np.array([-1, 1, 9, np.nan])).tolist() == [0, 0.25, 1, 0.75]
 
 
@@ -59,41 +69,41 @@ def test_binned_parabolas_equal_the_sums_over_rows(outputs):
 
 
 def test_newton_steps_find_the_scores_that_scipy_finds():
-    draft, labels = three_rules()
+    rules, labels = three_rules()
 
     def cost(scores):
-        weights = np.zeros(draft.used.shape)
-        weights[draft.used] = scores
-        logs = log_softmax(draft.firing.T @ weights, axis=1)[np.arange(len(labels)), labels]
-        return draft.ridges() @ (weights**2).sum(axis=1) / 2 - logs.sum()
+        points = np.zeros(rules.used.shape)
+        points[rules.used] = scores
+        logs = log_softmax(rules.firing.T @ points, axis=1)[np.arange(len(labels)), labels]
+        return rules.ridges() @ (points**2).sum(axis=1) / 2 - logs @ rules.weights
 
-    draft.refit(10)
-    best = minimize(cost, np.zeros(draft.used.sum())).fun
-    assert cost(draft.weights[draft.used]) == pytest.approx(best, abs=0.05)
+    rules.refit(10)
+    best = minimize(cost, np.zeros(rules.used.sum())).fun
+    assert cost(rules.points[rules.used]) == pytest.approx(best, abs=0.05)
 
 
 def test_improving_rules_lowers_the_cost_that_a_fresh_evaluation_gives():
-    draft, _ = three_rules()
-    before = draft.cost()
+    rules, _ = three_rules()
+    before = rules.cost()
     for rule in (1, 2, 3):
-        improve_rule(draft, rule, 4)
-    after = draft.cost()
-    draft.firing = np.array([draft.candidates.firing(premise) for premise in draft.premises])
-    draft.refit(0)
+        improve_rule(rules, rule, 4)
+    after = rules.cost()
+    rules.firing = np.array([rules.candidates.firing(premise) for premise in rules.premises])
+    rules.refit(0)
     assert after < before - 1
-    assert draft.cost() == pytest.approx(after, abs=0.01)
+    assert rules.cost() == pytest.approx(after, abs=0.01)
 
 
 def test_the_shift_cost_starts_at_the_drafts_and_has_the_gradient_of_finite_differences():
     X = np.random.default_rng(1).random((800, 3))
     labels = (X[:, 0] + X[:, 1] * X[:, 2] > 0.7) + (X[:, 2] > 0.8) * 1
-    draft = Draft(candidates := candidates_for(X, labels), labels, 3)
+    rules = no_rules(X, labels)
     for ramps in ({0: 4, 1: 15}, {1: 6, 2: 27}, {2: 38}):  # a search would differ from CPU to CPU
-        premise = tuple(j * candidates.width + i for j, i in ramps.items())
-        draft = draft.with_rule(premise, np.array([False, True, True]))
-    cost = ShiftCost(draft)
-    ridge = draft.ridges() @ (draft.weights**2).sum(axis=1) / 2
-    assert cost(np.zeros(cost.size))[0] == pytest.approx(draft.loss + ridge, abs=0.01)
+        premise = tuple(j * rules.candidates.width + i for j, i in ramps.items())
+        rules = rules.with_rule(premise, np.array([False, True, True]))
+    cost = ShiftCost(rules)
+    ridge = rules.ridges() @ (rules.points**2).sum(axis=1) / 2
+    assert cost(np.zeros(cost.size))[0] == pytest.approx(rules.loss + ridge, abs=0.01)
     at = np.random.default_rng(0).normal(0, 0.5, cost.size)
     k = cost.ends[-1].min()  # a peak of the strongest rule is sent well past the next one
     distance = (cost.peaks[k + 1] - cost.peaks[k]) / cost.gaps[k]
@@ -104,12 +114,12 @@ def test_the_shift_cost_starts_at_the_drafts_and_has_the_gradient_of_finite_diff
 
 
 def test_shifted_peaks_lower_the_cost_and_lie_on_the_columns_values():
-    draft, _ = three_rules()
-    before = draft.cost()
-    shift_peaks(draft)
-    assert draft.cost() < before - 1
-    for ramp in (draft.candidates.clause(n) for premise in draft.premises for n in premise):
-        assert np.isin(ramp.partition.peaks, draft.candidates.values[ramp.column]).all()
+    rules, _ = three_rules()
+    before = rules.cost()
+    shift_peaks(rules)
+    assert rules.cost() < before - 1
+    for ramp in (rules.candidates.clause(n) for premise in rules.premises for n in premise):
+        assert np.isin(ramp.partition.peaks, rules.candidates.values[ramp.column]).all()
 
 
 @pytest.mark.parametrize("unknown", [0.0, -1e10, -1e300])
@@ -128,7 +138,7 @@ def test_a_jump_is_found_where_it_is_and_a_slope_is_none():
 
 def test_peaks_serve_a_skewed_column_and_ignore_an_outlier():
     values = np.sort([*np.random.default_rng(0).lognormal(0, 3, 999), 1e30])
-    peaks = place_peaks(values, spread(values, np.ones(1000, int)), [], "x")[0].peaks
+    peaks = values[place_peaks(spread(values, np.ones(1000, int)), [])]
     assert peaks[-1] < 1e4
     assert np.diff(np.searchsorted(values, peaks)).max() < 340
 
@@ -150,8 +160,8 @@ def test_many_weak_text_columns_get_the_stiffer_ridge(monkeypatch):
     )
 
     def held_out_loss():
-        odds = FuzzyRuleClassifier().fit(X[:300], y[:300]).predict_proba(X[300:])
-        return -np.log(np.where(y[300:], odds[:, 1], odds[:, 0])).mean()
+        chances = FuzzyRuleClassifier().fit(X[:300], y[:300]).predict_proba(X[300:])
+        return -np.log(np.where(y[300:], chances[:, 1], chances[:, 0])).mean()
 
     chosen = held_out_loss()
     monkeypatch.setattr(training, "STIFFER", 1)

@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 import re
 
 import numpy as np
@@ -6,7 +8,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import RFE
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -27,7 +31,15 @@ def totals_by_hand(text, row):
 
     def degree(condition):
         name, term = condition.split(" is ")
-        value = row[name]
+        if "'s share of " in name:
+            table = dict(
+                re.findall(r"(\w+) = ([\d.]+)", text.split(f"{name}:")[1].split(":")[0])[::-1]
+            )
+            value = float(table.get(row[name.split("'")[0]], table["other"]))
+        else:
+            value = row[name]
+        if flag := re.fullmatch(r"(\S+) rather than (\S+)", term):
+            term = f"0 at {flag[2]}, 1 from {flag[1]}"
         if "0 at" not in term:
             wanted = term.removeprefix("not ")
             equal = pd.isna(value) if wanted == "missing" else f'"{value}"' == wanted
@@ -163,7 +175,7 @@ def test_units_do_not_matter(table, factor, shift):
     X, y = table()
     other = X.assign(**(X.select_dtypes("number") * factor + shift))
     first, second = (FuzzyRuleClassifier(max_rules=10).fit(data, y) for data in (X, other))
-    assert np.array_equal(first.coef_, second.coef_)
+    assert np.array_equal(first.points_, second.points_)
     assert np.array_equal(first.predict(X), second.predict(other))
     assert second.predict_proba(other) == pytest.approx(first.predict_proba(X), abs=1e-4)
 
@@ -240,6 +252,11 @@ def test_a_seed_gives_one_model_and_leaves_global_state_alone(vehicle):
         ({"max_rules": 0}, "max_rules must be at least 1"),
         ({"max_rules": 10**9}, "max_rules is limited to 500"),
         ({"max_conditions": 2.5}, "max_conditions must be a whole number"),
+        ({"class_weight": "even"}, "class_weight, if not a dict, must be 'balanced'"),
+        ({"class_weight": {"hoot": 2}}, "'hoot', which is not a class"),
+        ({"class_weight": {"hot": -1}}, "no negative number"),
+        ({"class_weight": {"hot": 0, "cold": 0}}, "leave some weight"),
+        ({"class_weight": {"hot": np.nan}}, "class_weight has NaN"),
         ({"random_state": "x"}, "seed must be a whole number"),
     ],
 )
@@ -266,3 +283,153 @@ def test_a_damaged_rule_is_refused(tmp_path, field, value, message):
     path.write_text(text, encoding="utf-8")
     with pytest.raises(ValueError, match=message):
         load(path)
+
+
+def districts(seed, rows, classes=2):
+    """200 districts, each with a level of its own, to which one number adds."""
+    rng, level = np.random.default_rng(seed), np.random.default_rng(0).normal(size=200)
+    district, x = rng.permutation(rows) % 200, rng.normal(size=rows)
+    X = pd.DataFrame({"district": [f"d{i}" for i in district], "x": x, "z": rng.random(rows)})
+    cuts = np.linspace(-1.5, 1.5, classes + 1)[1:-1]
+    return X, np.array(list("abc"))[np.digitize(level[district] + x / 2, cuts)]
+
+
+@pytest.mark.parametrize("columns", [1, 5])
+def test_copies_of_coin_flips_earn_no_rules(columns):
+    rng = np.random.default_rng(0)
+    tables = [(rng.normal(size=(60, columns)), rng.integers(2, size=60)) for _ in range(6)]
+    models = [FuzzyRuleClassifier().fit(X.repeat(10, axis=0), y.repeat(10)) for X, y in tables]
+    assert np.median([model.n_rules_ for model in models]) == 0
+    assert list(map(str, models)) == [str(FuzzyRuleClassifier().fit(*table)) for table in tables]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_200_districts_come_within_five_points_of_boosting(classes, tmp_path):
+    (X, y), (X_new, y_new) = districts(1, 6000, classes), districts(2, 3000, classes)
+    model, kinds = FuzzyRuleClassifier().fit(X, y), {"district": "category"}
+    boosting = HistGradientBoostingClassifier().fit(X.astype(kinds), y)
+    assert model.score(X_new, y_new) > boosting.score(X_new.astype(kinds), y_new) - 0.05
+    X_new.loc[:1, "district"] = "elsewhere", None
+    assert_text_is_the_model(model, X_new[:30])
+    model.save(tmp_path / "m.json")
+    assert str(load(tmp_path / "m.json")) == str(model)
+    assert np.array_equal(
+        load(tmp_path / "m.json").predict_proba(X_new), model.predict_proba(X_new)
+    )
+
+
+def test_districts_that_mean_nothing_do_not_give_the_class_away():
+    (X, _), rng = districts(1, 600), np.random.default_rng(0)
+    model = FuzzyRuleClassifier().fit(X, rng.random(600) < 0.5)
+    assert np.ptp(model.predict_proba(X)[:, 0]) < 0.3
+
+
+def test_3_of_500_columns_are_found_in_200_rows():
+    X = np.random.default_rng(10).normal(size=(2200, 500))
+    y = X[:, 6] + X[:, 129] - X[:, 410] > 0
+    model = FuzzyRuleClassifier().fit(X[:200], y[:200])
+    assert model.score(X[200:], y[200:]) > 0.9
+    assert np.flatnonzero(model.feature_importances_).tolist() == [6, 129, 410]
+    assert model.n_rules_ <= 10
+
+
+@pytest.mark.parametrize("how", ["balanced", "dict", "sample_weight"])
+def test_weights_find_3_percent_of_positives(how):
+    rng = np.random.default_rng(0)
+    y = rng.random(23_000) < 0.03
+    X = rng.normal(size=(len(y), 5)) + y[:, None] * [1, 0.7, 0, 0, 0]
+    class_weight = {"balanced": "balanced", "dict": {True: 32}}.get(how)
+    weights = np.where(y[:3000], 32, 1) if how == "sample_weight" else None
+    model = FuzzyRuleClassifier(class_weight=class_weight).fit(X[:3000], y[:3000], weights)
+    called = model.predict(X[3000:])
+    assert called[y[3000:]].mean() > 0.5
+    assert called[~y[3000:]].mean() < 0.35
+
+
+@pytest.mark.parametrize("columns", [["size", "age", "colour", "tame"], ["colour", "tame"]])
+def test_a_weight_acts_as_that_many_copies_in_any_order(columns):
+    (X, y), rng = mixed_table(0), np.random.default_rng(0)
+    weights = rng.integers(4, size=len(y))
+    rows = rng.permutation(np.arange(len(y)).repeat(weights))
+    weighted = FuzzyRuleClassifier().fit(X[columns], y, sample_weight=weights)
+    assert str(weighted) == str(FuzzyRuleClassifier().fit(X[columns].iloc[rows], y[rows]))
+    assert str(weighted) != str(FuzzyRuleClassifier().fit(X[columns], y))
+
+
+@pytest.mark.parametrize("unit", [2.0**-30, 2.0**30])
+def test_the_unit_of_the_weights_does_not_matter(unit):
+    X, y = mixed_table(0)
+    weighted = FuzzyRuleClassifier().fit(X, y, sample_weight=np.full(len(y), unit))
+    assert str(weighted) == str(FuzzyRuleClassifier().fit(X, y))
+
+
+@pytest.mark.parametrize("pair", [("no", "yes"), (7, -1), (False, True), (0.5, 2.0)])
+def test_class_weights_set_the_odds_also_after_saving(pair, tmp_path):
+    X, y = np.ones((100, 1)), np.repeat(pair, 50)
+    FuzzyRuleClassifier(class_weight={y[-1]: 3}).fit(X, y).save(tmp_path / "m.json")
+    model = load(tmp_path / "m.json").fit(X, y)
+    assert model.predict(X)[0] == pair[1]
+    assert model.predict_proba(X).max() == pytest.approx(0.75, abs=0.01)
+
+
+@pytest.mark.parametrize("signal", range(4))
+def test_recursive_feature_elimination_keeps_the_signal(signal):
+    rng = np.random.default_rng(signal)
+    X = rng.normal(size=(300, 4))
+    y = X[:, signal] + rng.normal(0, 0.5, 300) > 0
+    selector = RFE(FuzzyRuleClassifier(), n_features_to_select=1).fit(X, y)
+    assert np.flatnonzero(selector.support_).tolist() == [signal]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "del model.rules_[0]",
+        "model.rules_ = model.rules_[1:]",
+        "model.rules_[0].scores['hot'] = 9",
+        "model.rules_[0].conditions = ()",
+        "model.rules_[0].conditions[0].one = 1",
+        "model.rules_[0].conditions[0].partition.peaks[0] = -5",
+        "model.partitions_['temp'].peaks[0] = -5",
+        "del model.partitions_['temp']",
+        "model.points_ *= 2",
+        "model.intercept_[0] = 9",
+        "model.n_rules_ = 0",
+    ],
+)
+def test_an_edit_of_the_rules_is_refused(edit):
+    fitted = FuzzyRuleClassifier().fit(TEMP, FEELS)
+    text = str(fitted)
+    for model in (fitted, copy.deepcopy(fitted), pickle.loads(pickle.dumps(fitted))):
+        with pytest.raises((TypeError, ValueError, AttributeError)):
+            exec(edit)
+        assert str(model) == text
+
+
+def test_a_flag_is_neither_low_nor_high():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"smoker": rng.integers(2, size=200), "insured": rng.random(200) < 0.5})
+    model = FuzzyRuleClassifier().fit(X, np.where(X["smoker"] & X["insured"], "a", "b"))
+    assert re.search("smoker is [01] rather than [01]", str(model))
+    assert not re.search(r"\b(low|high)\b", str(model))
+    assert_text_is_the_model(model, X[:8].assign(smoker=[0, 1, 0.5, np.nan] * 2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_rule_asks_more_of_a_column_that_it_has_settled(seed):
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(3, size=(600, 3))
+    X = pd.DataFrame(np.array(["clay", "loam", "sand"])[codes], columns=list("abc"))
+    y = rng.normal(size=(3, 3, 3))[*codes.T] + rng.normal(0, 0.3, 600) > 0
+    rules = FuzzyRuleClassifier().fit(X, y).rules_
+    assert len(rules) > 3
+    for rule in rules:
+        columns = [c.column for c in rule.conditions]
+        assert all(c.negated or columns.count(c.column) == 1 for c in rule.conditions)
+
+
+def test_dates_print_as_dates():
+    X = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=400)})
+    text = str(FuzzyRuleClassifier().fit(X, X["day"] > "2020-07-01"))
+    assert {"2020-07-01", "2020-07-02"} <= set(re.findall(r"[-\d]+", text))
+    assert "day = 2020-07-18" in text

@@ -152,7 +152,8 @@ def bands(
         Columns `method`, `seed`, `x` and `y`, as `compare` returns them.
     rank : bool
         Order the legend by the final value, lowest first, and show that value in it, to the
-        digits that its spread supports. Methods with the same digits share a place.
+        digits that its spread supports. A method's place is 1 plus the number of methods that are
+        lower by more than two standard errors.
     colors : dict, optional
         Colours by method. Methods that share a colour differ in line style.
     log_y : bool
@@ -192,9 +193,10 @@ def bands(
         errors = (last["high"] - last["low"]) / 2
         if center == "median":  # the standard error of a median, from the quartiles
             errors *= 1.86 / np.sqrt(runs.groupby("method", observed=True)["seed"].nunique())
-        finals = _to_supported_digits(last[center], errors.max())
-        for method, place in finals.rank(method="min").items():
-            lines[method].set_label(f"{place:.0f}. {plain(method)} ({finals[method]:.4g})")
+        for method, final in last[center].items():
+            place = 1 + (last[center] < final - 2 * np.hypot(errors, errors[method])).sum()
+            shown = _to_supported_digits(final, errors[method])
+            lines[method].set_label(f"{place}. {plain(method)} ({shown})")
         lines = {method: lines[method] for method in last[center].sort_values(kind="stable").index}
     legend(ax, handles=list(lines.values()))
     ax.set(xlabel="Evaluations" if x == "evals" else plain(x), ylabel=plain(y))
@@ -221,13 +223,12 @@ def legend(ax: Axes, **options: Any) -> None:
         ax.set_title("")
 
 
-def _to_supported_digits(values: pd.Series, error: float) -> pd.Series:
-    """Round at the first digit of the largest standard error, but keep two digits of each value."""
-    if not 0 < error < np.inf:
-        return values
-    two_digits = values.map(lambda value: float(f"{value:.2g}"))
-    rounded = values.round(-int(np.floor(np.log10(2 * error))))
-    return rounded.where(values.abs() >= 20 * error, two_digits)
+def _to_supported_digits(value: float, error: float) -> str:
+    """Round at the first digit of twice the standard error."""
+    if not (0 < error < np.inf and value):
+        return f"{value:.4g}"
+    digits = np.floor(np.log10(abs(value))) - np.floor(np.log10(2 * error)) + 1
+    return f"{float(f'{value:.{int(np.clip(digits, 1, 4))}g}'):g}"
 
 
 def _log_y(ax: Axes, values: np.ndarray) -> None:

@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python=3.12 # Binder understands only this form
   - chardet>=7.4.3
   - cloudpickle>=3.0
   - filelock>=3.13
@@ -15,16 +15,15 @@ dependencies:
   - jupyter-book>=1.0.4.post1,<2
   - jupyter_client>=8.6
   - jupyterlab
-  - liac-arff>=2.5
   - markdown-it-py>=3.0
   - matplotlib-base>=3.9
   - mdit-py-plugins>=0.4
   - msgspec>=0.19
   - nbformat>=5.10
-  - numba>=0.62
+  - numba>=0.61.2
   - numpy>=2.0
   - openpyxl>=3.1
-  - pandas>=2.2
+  - pandas>=2.2.2
   - papermill>=2.6
   - platformdirs>=4.2
   - plotly>=6.0

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from fuzzyrepro import __version__
@@ -97,7 +98,16 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     return parser, commands.choices
 
 
+def _require_book() -> None:
+    if find_spec("fuzzyrepro_book.build") is None:
+        raise ValueError(
+            "This is the student pack's library, which lacks the book. For `build` and `init`, "
+            "run `pip install .` in a copy of the project."
+        )
+
+
 def _build(options: argparse.Namespace) -> None:
+    _require_book()
     from fuzzyrepro_book.build.book import build
 
     build(
@@ -113,7 +123,8 @@ def _build(options: argparse.Namespace) -> None:
 
 
 def _init(options: argparse.Namespace) -> None:
-    from fuzzyrepro_book.build.source import init
+    _require_book()
+    from fuzzyrepro_book.build.init import init
 
     init(Path(options.folder).expanduser())
     print(f"Copied the book to {options.folder}. Run `fuzzyrepro build` there.", file=sys.stderr)

@@ -15,13 +15,20 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: make book
+      - name: Build the project, with the versions of its lock file
+        if: hashFiles('.github/fuzzyrepro-*.whl') == ''
+        run: make book
+      - name: Build a book that `fuzzyrepro init` made
+        if: hashFiles('.github/fuzzyrepro-*.whl') != ''
+        run: |
+          python -m pip install .github/fuzzyrepro-*.whl
+          fuzzyrepro build
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

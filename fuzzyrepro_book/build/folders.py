@@ -1,8 +1,10 @@
 """Folders as dictionaries of bytes, and the seal that lets the build trust a cached one."""
 
 import hashlib
+import io
 import json
 import shutil
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,6 +31,17 @@ def write_folder(folder: Path, files: Files) -> None:
         if not (path.is_file() and path.read_bytes() == content):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
+
+
+def zipped(files: Files) -> bytes:
+    """An archive without dates, so that the same files give the same bytes."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, file in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16  # a plain file that everyone may read
+            archive.writestr(entry, file, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
 
 
 def emptied(folder: Path) -> Path:

@@ -1,12 +1,13 @@
-"""Find the book's sources, and copy them out for editing."""
+"""Find the book's sources."""
 
 from pathlib import Path
 
 from fuzzyrepro_book.build import BuildError
-from fuzzyrepro_book.build.folders import digest, read_folder, write_folder
+from fuzzyrepro_book.build.folders import Files, digest, read_folder
 from fuzzyrepro_book.inputs import LIBRARY, versions
 
-PACKAGED = Path(__file__).resolve().parents[1] / "_sources"  # only a wheel has it
+SOURCES = "fuzzyrepro_book/_sources"  # only a wheel has it
+PACKAGED = LIBRARY.parent / SOURCES
 SETTINGS = ("_config.yml", "_toc.yml")
 
 
@@ -38,16 +39,13 @@ def find_source(given: str | Path | None) -> Path:
     return folder
 
 
-def init(target: Path) -> None:
-    """Copy the book's sources and data into `target`, unless that would overwrite a file."""
-    source = packaged_source()
-    files = {name: (source / name).read_bytes() for name in SETTINGS}
-    for folder in ("book", "data", "notebooks"):
-        files |= read_folder(source / folder, under=folder)
-    taken = [name for name in files if is_taken(target, name)]
-    if taken:
-        raise BuildError(f"{target} already has {some(taken)}. Nothing was copied.")
-    write_folder(target, files)
+def read_sources(*names: str) -> Files:
+    """These files and folders of the packaged copy."""
+    files: Files = {}
+    for name in names:
+        path = packaged_source() / name
+        files |= read_folder(path, under=name) if path.is_dir() else {name: path.read_bytes()}
+    return files
 
 
 def is_taken(folder: Path, name: str) -> bool:

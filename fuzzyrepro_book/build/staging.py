@@ -1,8 +1,6 @@
 """Gather everything that Sphinx reads: settings, pages with their numbers filled in, and files."""
 
-import io
 import re
-import zipfile
 from collections import ChainMap
 from collections.abc import Mapping
 from importlib.metadata import distribution
@@ -24,6 +22,7 @@ from fuzzyrepro_book.build.runs import Run
 from fuzzyrepro_book.build.source import library_key
 from fuzzyrepro_book.build.toc import Toc, contents, read_settings
 from fuzzyrepro_book.build.unrun import Unrun
+from fuzzyrepro_book.build.wheel import library_wheel
 
 QUICK_NOTICE = (
     "This is a quick build: few and short runs, whose numbers say nothing about the papers."
@@ -69,17 +68,12 @@ def student_pack(source: Path, figures: Files, unrun: Unrun, folder: Path) -> Fi
     teaching = read_folder(source / "book" / "teaching")
     if unrun.chapters:
         figures = figures | gaps.missing_slide_pictures(teaching, figures, unrun)
-    key = digest(library_key(), teaching, labs, figures)
+    key = digest(library_key(), vars(library_wheel()), teaching, labs, figures)
     if not is_sealed(folder, key):
         from fuzzyrepro_book.teaching.pack import write_student_pack
 
         write_folder(emptied(folder), figures)
         write_student_pack(source, folder / "teaching")
-        archive = io.BytesIO()
-        with zipfile.ZipFile(archive, "w") as pack:
-            for name, content in read_folder(folder / "teaching").items():
-                pack.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-        (folder / "teaching" / "student-pack.zip").write_bytes(archive.getvalue())
         seal(folder, key)
     return read_folder(folder / "teaching", under="teaching")
 

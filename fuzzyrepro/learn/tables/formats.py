@@ -12,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import arff
 import chardet
 import numpy as np
 import pandas as pd
@@ -64,6 +63,8 @@ def open_table(file: Path, encoding: str | None) -> tuple[list | pd.DataFrame, l
 def _decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
     """Return a text file as UTF-8 with plain line ends, and the encoding that it had."""
     content = file.read_bytes()
+    if encoding is None and int(chardet.__version__.split(".")[0]) < 7:  # as on Colab
+        raise ValueError(f"Name the encoding of {file}, such as utf-8, or upgrade chardet")
     found = encoding or chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS
     ).get("encoding")
@@ -246,6 +247,8 @@ def _worksheets(file: Path) -> list[Worksheet]:
 
 def _arff(file: Path, text: str) -> pd.DataFrame:
     """Return the cells of a Weka or KEEL file, whose header declares the categories."""
+    from sklearn.externals import _arff as arff  # liac-arff, which has no wheel of its own
+
     # KEEL adds ranges, @inputs and @outputs, and <null>. The library reads dates only as text.
     text = re.sub(r"(?im)^@(in|out)puts?\b.*", "", text.replace("\t", " ").replace("<null>", "?"))
     text = re.sub(r"(?im)^(@attribute.*\s)(real|integer|numeric) *(\[.*\])? *$", r"\1real", text)

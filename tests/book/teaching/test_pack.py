@@ -1,7 +1,12 @@
 import re
+import shutil
+import sys
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import Mock
+from zipfile import ZipFile
 
+import nbformat
 import pytest
 from PIL import Image
 from pptx import Presentation
@@ -31,11 +36,41 @@ def deck_from(text, folder):
     return Presentation(folder / "deck.pptx")
 
 
-def test_the_pack_holds_four_labs_four_decks_and_instructions(pack):
-    assert sorted(file.suffix for file in pack.iterdir()) == 4 * [".ipynb"] + 4 * [".pptx"] + [
-        ".txt"
-    ]
-    assert not [lab for lab in pack.glob("*.ipynb") if b'"solution"' in lab.read_bytes()]
+@pytest.fixture(scope="module")
+def unpacked(pack, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("student é")
+    shutil.unpack_archive(pack / "student-pack.zip", folder)
+    return folder
+
+
+def test_the_pack_holds_all_that_a_student_needs_and_no_solution(unpacked):
+    (wheel,) = unpacked.glob("*.whl")
+    notebooks = [*ROOT.glob("notebooks/lab-*.ipynb"), *ROOT.glob("book/teaching/assignment-*")]
+    expected = {path.name for path in notebooks} | {f"{path.stem}.pptx" for path in LECTURES}
+    expected |= {"README.txt", "requirements.txt", wheel.name}
+    assert {path.name for path in unpacked.iterdir()} == expected
+    assert (unpacked / "requirements.txt").read_text().splitlines()[-1] == f"./{wheel.name}"
+    for path in unpacked.glob("*.ipynb"):
+        tags = [cell.metadata.get("tags", []) for cell in nbformat.read(path, 4).cells]
+        assert not any("solution" in cell for cell in tags)
+    assert not [name for name in ZipFile(wheel).namelist() if name.endswith(".ipynb")]
+
+
+def test_on_colab_the_first_cell_installs_the_wheel_or_asks_for_it(unpacked, tmp_path, monkeypatch):
+    lab = nbformat.read(next(unpacked.glob("lab-1-*")), 4)
+    first = next(cell.source for cell in lab.cells if cell.cell_type == "code")
+    shell = Mock()
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    monkeypatch.chdir(tmp_path)
+    exec(first, {"get_ipython": shell})
+    monkeypatch.setitem(sys.modules, "google.colab", Mock())
+    with pytest.raises(AssertionError, match="Drag"):
+        exec(first, {"get_ipython": shell})
+    shell.assert_not_called()
+    monkeypatch.chdir(unpacked)
+    exec(first, {"get_ipython": shell})
+    (wheel,) = unpacked.glob("*.whl")
+    shell().run_line_magic.assert_called_once_with("pip", f"install --quiet {wheel.name}")
 
 
 @pytest.mark.parametrize("lecture", LECTURES, ids=lambda path: path.stem)

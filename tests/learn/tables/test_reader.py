@@ -441,3 +441,10 @@ def test_what_was_written_is_read_back(tmp_path_factory, rows, form):
         spelled = [(repr(x).replace(".", mark), word) for x, word in rows]
         csv.writer(file, delimiter=separator).writerows([("x", "word"), *spelled])
     assert list(read_table(path).itertuples(index=False, name=None)) == rows
+
+
+def test_with_an_old_chardet_the_encoding_must_be_named(write, monkeypatch):
+    monkeypatch.setattr("chardet.__version__", "5.2.0")
+    with pytest.raises(ValueError, match="Name the encoding"):
+        read_table(write(CLEAN))
+    assert list(read_table(write(CLEAN), encoding="utf-8")) == list(EXPECTED)

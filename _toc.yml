@@ -30,6 +30,7 @@ parts:
   - caption: Beyond the papers
     chapters:
       - file: notebooks/memetic
+      - file: notebooks/local-search
       - file: notebooks/classifier
       - file: notebooks/own-data
       - file: notebooks/tank

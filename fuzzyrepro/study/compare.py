@@ -13,7 +13,7 @@ from fuzzyrepro._checks import Seed, generator, whole_number
 from fuzzyrepro.parallel.tasks import run_tasks
 from fuzzyrepro.study.measures import first_tenth
 from fuzzyrepro.tuning.box_search import check_cost, read_bounds
-from fuzzyrepro.tuning.budget import BudgetSpent, Cost, CountedCost
+from fuzzyrepro.tuning.budget import BudgetSpent, Cost, CountedCost, as_cost
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +32,7 @@ def compare(
     client: Any = None,
     *,
     bits: int | None = None,
+    measures: Mapping[str, Cost] | None = None,
 ) -> "pd.DataFrame":
     """Run each method `runs` times, and return its best cost against evaluations.
 
@@ -57,6 +58,9 @@ def compare(
         Spreads the runs over a cluster. The result is the same without one.
     bits : int, optional
         The length of a mask, for a fitness that has no `bits` of its own.
+    measures : dict, optional
+        Functions of a run's best point by name, such as its error on other rows. Each gives a
+        column that is filled in the run's last row, for ``summarize(curves, y=name)``.
 
     Returns
     -------
@@ -80,6 +84,7 @@ def compare(
         read_bounds(bounds)
     if bits is not None and whole_number("bits", bits) != (own := getattr(cost, "bits", bits)):
         raise ValueError(f"bits is {bits}, but the fitness has {own}")
+    measures = _checked_measures({} if measures is None else measures)
     runs = whole_number("runs", runs, high=MAX_RUNS // len(methods))
     max_evals = whole_number("max_evals", max_evals)
     if seed is None or isinstance(seed, np.random.Generator):
@@ -88,7 +93,8 @@ def compare(
 
     # Seed by seed, so that a method that cannot run fails at once.
     tasks = [(name, seed) for seed in range(first, first + runs) for name in methods]
-    done = run_tasks(_run, tasks, client, shared=(dict(methods), cost, bounds, bits, max_evals))
+    shared = dict(methods), cost, bounds, bits, measures, max_evals
+    done = run_tasks(_run, tasks, client, shared=shared)
     curves = [curve for i in range(len(methods)) for curve in done[i :: len(methods)]]
     return pd.DataFrame(_stack(curves))
 
@@ -105,11 +111,20 @@ def _check_methods(methods: Any, arguments: list[str]) -> None:
             raise ValueError(f"method {name!r} cannot be called as {form}: {error}") from None
 
 
+def _checked_measures(measures: Any) -> dict[str, Cost]:
+    if not isinstance(measures, Mapping) or not all(map(callable, measures.values())):
+        raise ValueError('measures must be a dict of functions by name, such as {"rules": sum}')
+    if taken := measures.keys() & {"method", "seed", "evals", "best", "mean"}:
+        raise ValueError(f"a measure cannot be named {min(taken)!r}, as another column is")
+    return dict(measures)
+
+
 def _run(
     methods: dict[str, Any],
     cost: Cost,
     bounds: Any,
     bits: int | None,
+    measures: dict[str, Cost],
     max_evals: int,
     task: tuple[str, int],
 ) -> Columns:
@@ -130,6 +145,10 @@ def _run(
         )
     curve = _thin(_curve(counted), max_evals)
     rows = len(curve["evals"])
+    for column, measure in measures.items():
+        if counted.best_point is None:
+            raise ValueError(f"method {name!r} ran past the budget, so its best point is unknown")
+        curve[column] = np.append(np.full(rows - 1, np.nan), as_cost(measure(counted.best_point)))
     return {"method": np.full(rows, name, dtype=object), "seed": np.full(rows, seed), **curve}
 
 

@@ -35,6 +35,7 @@ class CountedCost:
     def __init__(self, cost: Cost, max_evals: int) -> None:
         self.cost, self.max_evals = cost, max_evals
         self.nfev, self.best = 0, math.inf
+        self.best_point: np.ndarray | None = None  # where `best` was found
         self.stopped = False  # whether it has raised BudgetSpent
         self.improvements: list[tuple[int, float]] = []  # (evaluations, best) of direct calls
         self.histories: list[dict[str, np.ndarray]] = []  # of the reported results
@@ -47,9 +48,10 @@ class CountedCost:
             self.stopped = True
             raise BudgetSpent
         self.nfev += 1
+        point = np.array(x)  # the cost or the caller may change x
         value = as_cost(self.cost(x))
         if value < self.best:
-            self.best = value
+            self.best, self.best_point = value, point
             self.improvements.append((self.nfev, value))
         return value
 
@@ -62,6 +64,9 @@ class CountedCost:
         if rows:
             self.histories.append({name: column[:rows] for name, column in history.items()})
         wanted = self.nfev + result.nfev
+        if rows and (lowest := history["best"][rows - 1]) < self.best:
+            # A run that went past the budget may have found its point too late.
+            self.best, self.best_point = lowest, result.x.copy() if lowest == result.fun else None
         self.nfev = min(wanted, self.max_evals)
         if wanted > self.max_evals:
             self.stopped = True

@@ -143,3 +143,24 @@ def test_bad_input(changes, message):
     good = {"methods": {"CACS": cacs}, "cost": pytest.fail, "bounds": BOX, "max_evals": 50}
     with pytest.raises(ValueError, match=message):
         compare(**good | changes)
+
+
+def test_measures_describe_each_runs_best_point():
+    def in_place(cost, bounds, max_evals, seed):
+        x = np.zeros(1)
+        for x[0] in 3, 0.5, 2:
+            cost(x)
+
+    def run(method, **measures):
+        return compare({"it": method}, np.sum, [(0, 5)], runs=2, max_evals=99, measures=measures)
+
+    for method in cacs, in_place:
+        curves = run(method, twice=lambda x: 2 * x[0])
+        last = curves.groupby("seed").tail(1)
+        assert curves["twice"].dropna().equals((2 * last["best"]).rename("twice"))
+    with pytest.raises(ValueError, match="ran past the budget"):
+        run(lambda cost, bounds, max_evals, seed: cacs(cost, bounds, 10, 999, seed), total=np.sum)
+    with pytest.raises(ValueError, match="cannot be named 'best'"):
+        run(cacs, best=np.sum)
+    with pytest.raises(ValueError, match="dict of functions"):
+        run(cacs, total=3)

@@ -1,6 +1,7 @@
 """Timing runs: the efficiency of each model by eqs. 1 and 2."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fuzzyrepro.parallel import loopback
 from fuzzyrepro.parallel.engines import find_engines, with_own_core
 from fuzzyrepro.parallel.remote import on_each, pack
 from fuzzyrepro_book.second_paper.emulation import replay
@@ -109,7 +111,21 @@ class Stopwatch:
         """Each engine's CPU seconds per generation, in a run whose evaluations take no time."""
         generations = STRETCH * IDLE_STRETCHES
         fitness = Timed(self.work[point.data].fitness.bits)
-        return np.ptp(self._run(point, fitness, generations, seed, serial)[..., 1], 1) / generations
+        with self._never_alert([] if serial or point.engines > self.cores else self._crew(point)):
+            cpu = self._run(point, fitness, generations, seed, serial)[..., 1]
+        return np.ptp(cpu, axis=1) / generations
+
+    @contextmanager
+    def _never_alert(self, engines: list[int]) -> Iterator[None]:
+        """An engine with its own core keeps it busy while it waits, which would count as work."""
+        on_each(self.client, dict.fromkeys(engines, pack(_stay_alert, 0)))
+        try:
+            yield
+        finally:
+            on_each(self.client, dict.fromkeys(engines, pack(_stay_alert, loopback.ALERT_SECONDS)))
+
+    def _crew(self, point: Point) -> list[int]:
+        return self.engines[: point.engines]
 
     def _emulated(self, point: Point, own_work: np.ndarray, seed: int) -> float:
         work, shape = self.work[point.data], (REPLAYED, point.engines, point.load)
@@ -123,11 +139,12 @@ class Stopwatch:
         parents, sizes = point.children, dict.fromkeys(["parents", "offspring"], point.children)
         if point.model == GRID.model:
             parents, sizes = point.children // 2, {}
-        budget, crew = (
-            parents + point.children * (STRETCH + generations),
-            self.engines[: point.engines],
-        )
+        budget, crew = parents + point.children * (STRETCH + generations), self._crew(point)
         client = None if serial else self.client[crew]
         point.setting(fitness, **sizes, max_evals=budget, seed=seed, client=client)
         noted = [clocks()] if serial else on_each(self.client, dict.fromkeys(crew, pack(clocks)))
         return np.array(noted)[:, STRETCH:]
+
+
+def _stay_alert(seconds: float) -> None:
+    loopback.ALERT_SECONDS = seconds

@@ -24,7 +24,8 @@ def _lines(ax: Axes, runs: pd.DataFrame, x: str, spread: float) -> None:
         )
         shade, marker = style.color(str(model)), _MARKERS.get(str(model), "D")
         at = points[x] * spread ** (position - (len(models) - 1) / 2)  # so that ties stay in view
-        ax.plot(at, points["mean"], color=shade, marker=marker, ms=5, label=model)
+        dashes = "-" if model in THREE else "--"
+        ax.plot(at, points["mean"], dashes, color=shade, marker=marker, ms=5, label=model)
         ax.vlines(at, points["min"], points["max"], color=shade, lw=1)
         hollow = points["emulated"]
         ax.scatter(
@@ -42,7 +43,7 @@ def by_engines(timings: Timings, data: str, models: Sequence[str]) -> tuple[Figu
     _lines(ax, runs, "engines", 1.04)
     ax.set(xlabel="Engines (hollow points are emulated)", ylabel="Efficiency", ylim=(0, None))
     ax.set_title(f"{data.capitalize()}, {runs['ms'].iloc[0]:.2g} ms per evaluation")
-    style.legend(ax)
+    style.legend(ax, ncols=3)
     return figure, runs
 
 
@@ -75,7 +76,7 @@ def winners(soonest: pd.DataFrame, real: int, close: float) -> Figure:
             fewer = f" on {row['engines']}" if 1 < row["engines"] < row["cores"] else ""
             rival = f"\nor {row['next']}" * (row["next_seconds"] < (1 + close) * row["seconds"])
             seconds = claims.number(float(f"{row['seconds']:.2g}"))
-            text = f"{row['model']}{fewer}, {seconds} s{rival}"
+            text = f"{row['model']}{fewer}\n{seconds} s{rival}"
             ax.text(x, y, text, ha="center", va="center", size=8.5)
         names = [f"{n} cores" + " (emulated)" * (n > real) for n in cores.tolist()]
         ax.set(xticks=range(len(cores)), xticklabels=names, xlim=(-0.5, len(cores) - 0.5))

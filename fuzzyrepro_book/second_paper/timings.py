@@ -40,10 +40,12 @@ class Timings:
     sat_ms: Sequence[float]
     most: int
     repeats: int
+    other_repeats: int
     seed: int
 
     def __post_init__(self) -> None:
         self.repeats = whole_number("repeats", self.repeats, high=1000)
+        self.other_repeats = whole_number("other_repeats", self.other_repeats, high=1000)
         if not min(self.sat_ms) > 0:
             raise ValueError(f"Evaluation times must be above 0, not {self.sat_ms}")
         self.counts = [count for count in (1, *COUNTS) if count <= self.most]
@@ -84,20 +86,23 @@ class Timings:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per timing run. Slow or emulated points off the main reading get half as many."""
+        """A row per timing run.
+
+        The full `repeats` go where the models are close: SAT on the most engines, and HEAT on real
+        cores, whose short runs are also the noisiest.
+        """
         shown = [*self.unfitted, *self.tilings, *self.checks, *self.checks.values()]
         for data, model, n in product((HEAT, SAT), (*THREE, ASYNC.model), self.judged):
             shown.append(self.point(data, model, n))
         for model, n, ms in product(THREE, self.judged, self.sat_ms):
             shown.append(self.point(SAT, model, n, ms))
         repeats = dict.fromkeys(shown, min(FEW, self.repeats))
-        half = (self.repeats + 1) // 2
         for (_, _, n, ms), model in product(self._readings(), THREE[:2]):
             repeats[self.whole(HEAT, model, n, ms)] = min(2 * FEW + 1, self.repeats)
         for (_, _, n, ms), data, model in product(self._readings(), (HEAT, SAT), THREE):
             point = self.point(data, model, n, ms)
-            full = n == self.most or (data == HEAT and not point.emulated)
-            repeats[point] = self.repeats if full else half
+            full = n == self.most if data == SAT else not point.emulated
+            repeats[point] = self.repeats if full else self.other_repeats
         return self.watch.measure(repeats, self.seed)
 
     def runs(self, *points: Point) -> pd.DataFrame:

@@ -79,7 +79,7 @@ def timings_of(efficiency_at, cores):
 
     work = {SAT: SimpleNamespace(seconds=50), HEAT: SimpleNamespace(seconds=1)}
     return Timings(
-        SimpleNamespace(work=work, cores=cores, measure=measure), [10, 1, 0.1], 16, 30, 0
+        SimpleNamespace(work=work, cores=cores, measure=measure), [10, 1, 0.1], 16, 30, 12, 0
     )
 
 

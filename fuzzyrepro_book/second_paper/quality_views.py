@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from fuzzyrepro.study import style
 from fuzzyrepro_book.second_paper import report
@@ -53,7 +54,14 @@ def race(
     ax.set_ylabel("Best fitness so far")
     if known is not None:
         ax.set_ylabel("Fitness above the best known (%)")
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter("")
+    legend = ax.get_legend()
+    assert legend is not None
+    for line in *ax.lines, *legend.get_lines():  # it often lies on another line
+        if SERIAL.model in str(line.get_label()):
+            line.set(linestyle=(0, (3, 2)), zorder=3)
     return figure, ax, drawn
 
 
@@ -61,7 +69,8 @@ def diversity(
     experiment: Experiment, settings: list[Setting], **options: Any
 ) -> tuple[Figure, pd.DataFrame]:
     figure, ax, drawn = race(experiment, settings, y="diversity", rank=False, **options)
-    ax.set_yscale("symlog", linthresh=1)
+    if options.get("log_x"):
+        ax.set_yscale("symlog", linthresh=1)
     ax.set(ylabel="Mean Hamming distance (bits)", ylim=(0, None))
     ax.yaxis.set_major_formatter("{x:,.0f}")
     return figure, drawn

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import NotFittedError
 
-from fuzzyrepro.learn.columns import Columns, learn_columns
+from fuzzyrepro.learn.columns import Column, Columns, learn_columns
 from fuzzyrepro.learn.labels import Labels
 from fuzzyrepro.learn.plots import Condition, plot_rules, plot_sets
 from fuzzyrepro.learn.targets import encode_labels, encode_quantity
@@ -51,13 +51,18 @@ class RuleEstimator(BaseEstimator):
     def plot_sets(self) -> Any:
         """Draw the fuzzy sets that the rules use, in one panel per column."""
         self._require_fit()
-        return plot_sets(self.columns_, self._conditions())
+        return plot_sets(self._plotted_columns(), self._conditions())
 
     def plot_rules(self) -> Any:
         """Draw each rule's conditions under its conclusion."""
         self._require_fit()
         premises, conclusions = self._conditions(), self._rule_table()["THEN"].tolist()
-        return plot_rules(self.columns_, premises, conclusions[len(conclusions) - len(premises) :])
+        conclusions = conclusions[len(conclusions) - len(premises) :]
+        return plot_rules(self._plotted_columns(), premises, conclusions)
+
+    def _plotted_columns(self) -> Sequence[Column]:
+        """Return the columns that `_conditions` refers to."""
+        return self.columns_
 
     def _conditions(self) -> list[list[Condition]]:
         """Return the premise of each rule."""
@@ -65,7 +70,7 @@ class RuleEstimator(BaseEstimator):
 
     def _used_columns(self) -> set[int]:
         """Return the positions of the columns that predictions depend on."""
-        return {condition.column for rule in self._conditions() for condition in rule}
+        raise NotImplementedError
 
     def _rule_table(self) -> pd.DataFrame:
         """Return a table with the columns IF and THEN, whose last rows are the rules."""

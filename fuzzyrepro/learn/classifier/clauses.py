@@ -1,5 +1,6 @@
 """The conditions of the classifier's rules: what each says in words, and how far it holds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,6 @@ from fuzzyrepro._jit import jit
 from fuzzyrepro.learn.columns import OTHER, Column
 from fuzzyrepro.models.partition import Partition
 from fuzzyrepro.models.sentences import date
-from fuzzyrepro.models.words import Frozen
 
 # A kernel sees a clause as four numbers: its kind and three arguments.
 _RAMP, _IS, _IS_NOT = 0.0, 1.0, 2.0
@@ -128,31 +128,15 @@ class Match:
 Clause = Ramp | Match
 
 
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """IF all `conditions` hold THEN add `scores`, a dict from class to points."""
-
-    conditions: tuple[Clause, ...]
-    scores: Frozen
-
-    @cached_property
-    def premise(self) -> str:
-        return " AND ".join(map(str, self.conditions))
-
-    def __str__(self) -> str:
-        return f"IF {self.premise} THEN {spell_scores(self.scores)}"
-
-    __repr__ = __str__
-
-
-def spell_scores(scores: dict[object, float]) -> str:
-    return ", ".join(f"{label} {points:+.2f}" for label, points in scores.items())
+def variables(premises: Iterable[tuple[Clause, ...]]) -> list[Variable]:
+    """Return those that the premises' ramps use, in the order of their columns."""
+    found = dict.fromkeys(c.variable for p in premises for c in p if isinstance(c, Ramp))
+    return sorted(found, key=lambda variable: variable.column)
 
 
 def membership(clause: Clause, values: np.ndarray) -> np.ndarray:
-    """Return how far a clause holds for each encoded value of its column."""
+    """Return how far a clause holds for each value of its variable, or code of its column."""
     degrees = np.ones(len(values), np.float32)
-    values = clause.variable.read(values) if isinstance(clause, Ramp) else values
     multiply_by_degrees(degrees, np.array(values, float), np.array(clause.numbers, float))
     return degrees
 

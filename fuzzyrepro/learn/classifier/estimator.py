@@ -1,34 +1,27 @@
 """A classifier whose whole model is a few short rules in words."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
 from fuzzyrepro._checks import Seed, generator, one_of, whole_number
 from fuzzyrepro.learn.base import RuleEstimator
-from fuzzyrepro.learn.classifier.clauses import (
-    Clause,
-    Ramp,
-    Rule,
-    Variable,
-    add_up,
-    membership,
-    spell_scores,
-)
+from fuzzyrepro.learn.classifier.clauses import Clause, Ramp, add_up, membership, variables
 from fuzzyrepro.learn.classifier.exported import as_system
 from fuzzyrepro.learn.classifier.stored import StoredRules
 from fuzzyrepro.learn.classifier.training import SAMPLE_ROWS, train
+from fuzzyrepro.learn.classifier.wording import Rule, spell_scores, whole
+from fuzzyrepro.learn.columns import Column
 from fuzzyrepro.learn.copies import Sample, separate_cases
 from fuzzyrepro.learn.plots import Condition
 from fuzzyrepro.learn.targets import encode_weights
 from fuzzyrepro.models.formats.system import System
 from fuzzyrepro.models.samples import as_numbers
-from fuzzyrepro.models.sentences import date
 from fuzzyrepro.models.words import Frozen
 from fuzzyrepro.tuning.descent import one_thread
 
@@ -131,20 +124,7 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
         self.classes_ = self.classes_[present]  # a class with no weight is as if it had no rows
         cases, names = Sample(matrix, codes, weights * factors[labels]), [*map(str, self.classes_)]
         with one_thread():
-            premises, scores = train(cases, columns, names, max_rules, max_conditions, rng)
-        # Only differences between classes matter. So the base and any rule that scores every
-        # class can lose their lowest score, and of two classes the better one gets the points.
-        shifted = (np.arange(len(scores)) == 0) | scores.all(axis=1) | (len(self.classes_) == 2)
-        scores[shifted] -= scores[shifted].min(axis=1, keepdims=True)
-        scores = scores.round(2) + 0.0  # as printed, and with no -0.0
-        kept = np.flatnonzero(scores[1:].any(axis=1))
-        premises = [premises[r] for r in kept]
-        printed = {variable: variable.as_printed() for variable in _variables(premises)}
-        premises = [
-            tuple(replace(c, variable=printed[c.variable]) if isinstance(c, Ramp) else c for c in p)
-            for p in premises
-        ]
-        self._adopt(premises, scores[[0, *(kept + 1)]])
+            self._adopt(*train(cases, columns, names, max_rules, max_conditions, rng))
         self.columns_ = columns
         return self
 
@@ -171,7 +151,7 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
 
     @property
     def partitions_(self) -> Frozen:
-        return Frozen({v.name: v.partition for v in _variables(self._premises)})
+        return Frozen({v.name: v.partition for v in variables(self._premises)})
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -191,9 +171,7 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the softmax of the totals, as rows x classes."""
-        totals = self._totals(self._predict_input(X), self._points)
-        chances = np.exp(totals - totals.max(axis=1, keepdims=True))
-        return chances / chances.sum(axis=1, keepdims=True)
+        return softmax(self._totals(self._predict_input(X), self._points), axis=1)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the totals as rows x classes; for two classes, the second less the first."""
@@ -222,27 +200,7 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
     def __str__(self) -> str:
         if not hasattr(self, "columns_"):
             return repr(self)
-        lines = [f"Base scores for {self.target_name_}: {self._base_scores()}"]
-        for number, rule in enumerate(self.rules_, 1):
-            conditions = "\n     AND ".join(map(str, rule.conditions))
-            lines.append(f"{number:>3}.  IF {conditions}\n    THEN {spell_scores(rule.scores)}")
-        lines += [
-            "A rule adds its points times the product of its memberships, which are linear between",
-            "their breakpoints. The class with the highest total wins; in a tie, the first.",
-        ]
-        fills = []
-        for v in _variables(self._premises):
-            fill = date(v.fill) if v.dates else np.format_float_positional(v.fill, trim="-")
-            if v.shares:
-                table = zip(self.columns_[v.column].categories, v.shares, strict=True)
-                pairs = [
-                    f"{name} = {share:g};" for name, share in sorted(table, key=lambda p: p[1])
-                ]
-                lines += [f"{v.name}:", *_indented([*pairs, f"any other = {fill}"])]
-            else:
-                fills.append(f"{v.name} = {fill};")
-        lines += ["A missing number counts as its column's median:"] * bool(fills)
-        return "\n".join(lines + _indented(fills)).removesuffix(";")
+        return whole(self.target_name_, self._base_scores(), self.rules_, self.columns_)
 
     def _class_factors(self, totals: np.ndarray) -> np.ndarray:
         """Return `class_weight` for each class, given the total weight of its rows."""
@@ -268,17 +226,19 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
         shares = [variable.read(matrix[:, variable.column]) for variable in self._tables]
         return np.column_stack([matrix, *shares]) if shares else matrix
 
+    def _place(self, clause: Clause) -> int:
+        """Return the column of the widened matrix that a clause reads."""
+        if isinstance(clause, Ramp) and clause.variable.shares:
+            return self.n_features_in_ + self._tables.index(clause.variable)
+        return clause.column
+
     def _adopt(self, premises: list[tuple[Clause, ...]], points: np.ndarray) -> None:
         """Keep the rules, and the same as arrays for `add_up`. Row 0 of `points` is the base."""
         self._premises, self._points = premises, points
-        self._tables = [variable for variable in _variables(premises) if variable.shares]
-        appended = {variable: self.n_features_in_ + i for i, variable in enumerate(self._tables)}
+        self._tables = [variable for variable in variables(premises) if variable.shares]
         clauses = [clause for premise in premises for clause in premise]
-        places = [
-            appended.get(c.variable, c.column) if isinstance(c, Ramp) else c.column for c in clauses
-        ]
         self._compiled = (
-            *np.unique(np.array(places, np.int64), return_inverse=True),
+            *np.unique(np.fromiter(map(self._place, clauses), np.int64), return_inverse=True),
             np.array([clause.numbers for clause in clauses], float).reshape(-1, 4),
             np.cumsum([0, *map(len, premises)], dtype=np.int64),
         )
@@ -290,11 +250,17 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
     def _base_scores(self) -> str:
         return spell_scores(dict(zip(self.classes_.tolist(), self.intercept_, strict=True)))
 
+    def _plotted_columns(self) -> list[Column]:
+        return [*self.columns_, *(Column(v.name, None, 0, 1, False) for v in self._tables)]
+
     def _conditions(self) -> list[list[Condition]]:
         return [
-            [Condition(c.column, c.term, partial(membership, c)) for c in rule.conditions]
-            for rule in self.rules_
+            [Condition(self._place(c), c.term, partial(membership, c)) for c in premise]
+            for premise in self._premises
         ]
+
+    def _used_columns(self) -> set[int]:
+        return {clause.column for premise in self._premises for clause in premise}
 
     def _rule_table(self) -> pd.DataFrame:
         lines = [(rule.premise, spell_scores(rule.scores)) for rule in self.rules_]
@@ -310,12 +276,3 @@ class FuzzyRuleClassifier(ClassifierMixin, RuleEstimator):
     def _restore(self, stored: dict[str, Any]) -> None:
         rules = msgspec.convert(stored, StoredRules)
         self._adopt(rules.premises(self.columns_), rules.points(len(self.classes_)))
-
-
-def _variables(premises: list[tuple[Clause, ...]]) -> list[Variable]:
-    found = dict.fromkeys(c.variable for p in premises for c in p if isinstance(c, Ramp))
-    return sorted(found, key=lambda variable: variable.column)
-
-
-def _indented(pieces: list[str]) -> list[str]:
-    return ["    " + " ".join(pieces[i : i + 5]) for i in range(0, len(pieces), 5)]

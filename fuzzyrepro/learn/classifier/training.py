@@ -7,7 +7,7 @@ from math import ceil, log
 import numpy as np
 
 from fuzzyrepro.learn.classifier.candidates import Candidates
-from fuzzyrepro.learn.classifier.clauses import Clause
+from fuzzyrepro.learn.classifier.clauses import Clause, Ramp
 from fuzzyrepro.learn.classifier.next_rule import best_new_rule, improve_rule
 from fuzzyrepro.learn.classifier.rule_list import RuleList, softmax_loss
 from fuzzyrepro.learn.classifier.shares import class_shares
@@ -35,7 +35,7 @@ def train(
     max_conditions: int,
     rng: np.random.Generator,
 ) -> tuple[list[tuple[Clause, ...]], np.ndarray]:
-    """Return the premises, weightiest first, and the scores, whose row 0 is the base."""
+    """Return the premises, weightiest first, and the points, whose row 0 is the base."""
     counts = np.bincount(cases.y)
     if len(counts) == 1:
         return [], np.zeros((1, 1))
@@ -70,10 +70,24 @@ def train(
         shift_peaks(rules)
 
     rules.points[0] += np.log(counts / kept)  # undoes the sample's favour to rare classes
-    effect = rules.firing.std(axis=1) * np.ptp(rules.points, axis=1)
-    order = 1 + np.argsort(-effect[1:], kind="stable")
+    return _as_printed(rules)
+
+
+def _as_printed(rules: RuleList) -> tuple[list[tuple[Clause, ...]], np.ndarray]:
+    """Sort the rules, and round their peaks and points."""
+    candidates, points = rules.candidates, rules.points
+    for j in rules.inputs():
+        if isinstance(last := candidates.clauses[j][-1], Ramp):
+            candidates.move_peaks(j, last.variable.as_printed())
+    # Only differences between classes matter. So the base and any rule that scores every
+    # class can lose their lowest score, and of two classes the better one gets the points.
+    shifted = (np.arange(len(points)) == 0) | points.all(axis=1) | (points.shape[1] == 2)
+    points[shifted] -= points[shifted].min(axis=1, keepdims=True)
+    points = points.round(2) + 0.0  # with no -0.0
+    effect = rules.firing.std(axis=1) * np.ptp(points, axis=1)
+    order = [r for r in np.argsort(-effect, kind="stable") if r and points[r].any()]
     premises = [tuple(map(candidates.clause, rules.premises[r])) for r in order]
-    return premises, rules.points[[0, *order]]
+    return premises, points[[0, *order]]
 
 
 def grow(rules: RuleList, max_conditions: int, reviews: bool) -> Iterator[RuleList]:

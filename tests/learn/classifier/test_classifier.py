@@ -309,6 +309,7 @@ def test_200_districts_come_within_five_points_of_boosting(classes, tmp_path):
     model, kinds = FuzzyRuleClassifier().fit(X, y), {"district": "category"}
     boosting = HistGradientBoostingClassifier().fit(X.astype(kinds), y)
     assert model.score(X_new, y_new) > boosting.score(X_new.astype(kinds), y_new) - 0.05
+    assert any("district's share of" in ax.get_xlabel() for ax in model.plot_sets().axes)
     X_new.loc[:1, "district"] = "elsewhere", None
     assert_text_is_the_model(model, X_new[:30])
     model.save(tmp_path / "m.json")

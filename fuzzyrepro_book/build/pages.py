@@ -101,6 +101,8 @@ def book_page(run: Run, values: Mapping[str, str]) -> bytes:
         if "parameters" in tags:
             prompts = {f"code_prompt_{verb}": f"{verb.title()} the parameters" for verb in _VERBS}
             cell["metadata"] = {"tags": [*tags, "hide-input"], "mystnb": prompts}
+        elif "check" in tags and body and "solution" in body[-1]["metadata"].get("tags", []):
+            cell = _solution_with_check(body.pop(), cell)
         elif _is_folded(cell) and body and _is_folded(body[-1]) and not body[-1]["outputs"]:
             cell["source"] = f"{body.pop()['source']}\n\n{cell['source']}"  # one fold for both
         body.append(cell)
@@ -122,6 +124,16 @@ def book_page(run: Run, values: Mapping[str, str]) -> bytes:
     first, rest = opening.groups() if opening else (f"# {name}", "")
     start = [markdown_cell(first), *moved["top"], *moved["lead"], markdown_cell(rest)]
     return _notebook(run, [*start, *body[bool(opening) :], markdown_cell(offer)], values)
+
+
+def _solution_with_check(solution: Cell, check: Cell) -> Cell:
+    """One fold for both, since the check's outputs would give the solution away."""
+    look = check["metadata"].get("mystnb", {}) | solution["metadata"].get("mystnb", {})
+    return check | {
+        "metadata": {"tags": ["hide-cell"], "mystnb": look},
+        "source": f"{solution['source']}\n\n\n# The self-check\n{check['source']}",
+        "outputs": solution["outputs"] + check["outputs"],
+    }
 
 
 def _is_folded(cell: Cell) -> bool:

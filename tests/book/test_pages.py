@@ -128,3 +128,20 @@ def test_launch_buttons_appear_once_a_repository_is_configured(book, url):
 )
 def test_values_fill_prose_and_leave_code_alone(markdown, expected):
     assert substitute(markdown, {"a": "1"}, "page") == expected
+
+
+def test_what_a_solution_prints_and_draws_folds_with_it(book):
+    tags = [["blank"], ["solution", "hide-cell"], ["check", "hide-input"]]
+    draw = "from IPython.display import HTML\nprint('answer', 6 * 7)\nHTML('plot' * 2)"
+    book.notebook("total", 'out_dir = "."', "a = ...", "print('step', 3 * 7)", draw)
+    notebook = nbformat.read(book.source / "notebooks/total.ipynb", 4)
+    for cell, each in zip(notebook.cells[2:], tags, strict=True):
+        cell.metadata["tags"] = each
+    book.write("notebooks/total.ipynb", nbformat.writes(notebook))
+    book.build()
+
+    page = book.read("html/notebooks/total.html")
+    unfolded = re.sub(r"<details.*?</details>", "", page, flags=re.DOTALL)
+    for output in "step 21", "answer 42", "plotplot":
+        assert output in page and output not in unfolded
+    assert "a = ..." in text_of(unfolded)

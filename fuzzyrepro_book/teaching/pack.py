@@ -7,6 +7,7 @@ import nbformat
 from fuzzyrepro_book.build.folders import write_folder, zipped
 from fuzzyrepro_book.build.wheel import Wheel, library_wheel
 from fuzzyrepro_book.teaching.lecture import read_lecture
+from fuzzyrepro_book.teaching.marking import course_files, teacher_version, with_marks
 from fuzzyrepro_book.teaching.slides import write_deck
 
 SETUP = """\
@@ -25,6 +26,8 @@ if "google.colab" in sys.modules and not find_spec("fuzzyrepro"):
 def write_student_pack(source: Path, target: Path, figures: Path | None = None) -> None:
     """Write what a student needs, as single files and as `student-pack.zip`.
 
+    Beside them goes the teacher's `nbgrader-course.zip`, which holds the solutions.
+
     Parameters
     ----------
     source : Path
@@ -42,14 +45,18 @@ def write_student_pack(source: Path, target: Path, figures: Path | None = None) 
         wheel.name: wheel.archive(),
     }
     labs, starters = (source / "notebooks").glob("lab-*.ipynb"), teaching.glob("assignment-*.ipynb")
+    course = {}
     for path in sorted([*labs, *starters]):
-        files[path.name] = f"{nbformat.writes(student_lab(path))}\n".encode()
+        notebook = student_lab(path)
+        files[path.name] = f"{nbformat.writes(notebook)}\n".encode()
+        course[path.stem] = teacher_version(notebook, nbformat.read(path, as_version=4))
     write_folder(target, files)
     for path in sorted(teaching.glob("lecture-*.md")):
         deck = target / f"{path.stem}.pptx"
         write_deck(read_lecture(path), figures or target.parent / "figures", deck)
         files[deck.name] = deck.read_bytes()
     (target / "student-pack.zip").write_bytes(zipped(files))
+    (target / "nbgrader-course.zip").write_bytes(zipped(course_files(course)))
 
 
 def requirements(wheel: Wheel) -> str:
@@ -69,11 +76,11 @@ def with_setup(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
 
 
 def student_lab(path: Path) -> nbformat.NotebookNode:
-    """Return a lab with no outputs, and without the cells that are tagged `solution`."""
+    """Return a lab that nbgrader can mark, with no outputs and no cells tagged `solution`."""
     lab = nbformat.read(path, as_version=4)
     lab.metadata.pop("fuzzyrepro", None)
     lab.cells = [cell for cell in lab.cells if "solution" not in cell.metadata.get("tags", [])]
     for cell in lab.cells:
         if cell.cell_type == "code":  # a teacher may have saved the lab after running it
             cell.outputs, cell.execution_count = [], None
-    return with_setup(lab)
+    return with_setup(with_marks(lab))

@@ -22,6 +22,9 @@ SLIPS = {
         ("np.where(total > 0, total, 1)", "1"),
         ("0.5 * np.sum", "0.5 * np.mean"),
         ("keepdims=True), f)[0]", "keepdims=True), f)[0] + 0.01"),
+        ("a - b / 2, a + b / 2", "a - b, a + b"),
+        ("feet[(feet > 0) & (feet < 1)]", "feet"),
+        ('"hot": 32', '"hot": 30'),
     ],
     "lab-2-tuning": [
         ("rng.normal(centre, sigma, points.shape)", "rng.normal(centre, sigma**2, points.shape)"),
@@ -35,6 +38,8 @@ SLIPS = {
         ("weights[rule] * ", ""),
         ("w * mask.mean()", "w * mask.sum()"),
         ("weight=w)", "weight=0.1)"),
+        ("mask.copy()", "mask"),
+        ("size=max_evals - 1", "size=max_evals"),
     ],
     "lab-4-parallel": [
         ("np.ceil(64 / p)", "64 / p"),
@@ -42,6 +47,8 @@ SLIPS = {
         (" + np.mean(gaps == 0) / 2", ""),
         ("(20_000, 10)", "(20_000, 100)"),
         ("0.025, 0.975", "0.05, 0.95"),
+        (" and not other.low <= main.ours <= other.high", ""),
+        ("if just_one and", "if main.verdict != other.verdict and"),
     ],
 }
 

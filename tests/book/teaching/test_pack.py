@@ -53,6 +53,7 @@ def test_the_pack_holds_all_that_a_student_needs_and_no_solution(unpacked):
     for path in unpacked.glob("*.ipynb"):
         tags = [cell.metadata.get("tags", []) for cell in nbformat.read(path, 4).cells]
         assert not any("solution" in cell for cell in tags)
+    assert not [path for path in unpacked.glob("*.ipynb") if b"BEGIN SOLUTION" in path.read_bytes()]
     assert not [name for name in ZipFile(wheel).namelist() if name.endswith(".ipynb")]
 
 
@@ -90,6 +91,16 @@ def test_every_slide_has_notes_fits_and_needs_no_network(pack, lecture):
                 lower.left + lower.width <= upper.left,
             }
             assert upper.top + upper.height <= lower.top or any(beside), title
+
+
+@pytest.mark.parametrize("lecture", LECTURES, ids=lambda path: path.stem)
+def test_the_notes_fill_an_hour_and_no_line_of_code_wraps(lecture):
+    slides = read_lecture(lecture)
+    assert sum(int(re.match(r"\((\d+) min\)", slide.notes[0])[1]) for slide in slides) == 60
+    assert min(len(" ".join(slide.notes).split()) for slide in slides) >= 60
+    code = [block.content for slide in slides for block in slide.blocks if block.type == "fence"]
+    # A letter of Courier takes 12 of the box's 850 points.
+    assert all(len(line) <= 70 for text in code for line in text.splitlines())
 
 
 def test_markdown_becomes_editable_text_tables_and_notes(tmp_path):
@@ -136,5 +147,6 @@ def test_the_code_on_the_slides_runs():
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
     assert names["fan"].predict([15, 24, 35, 45]) == pytest.approx([20, 64, 100, 0])
+    assert names["named"].predict([24, 45]) == pytest.approx([64, 100])
     assert set(names["runs"]["method"]) == {"CACS", "SGA"}
     assert len(names["pool"][names["best"].x]) < len(names["pool"])

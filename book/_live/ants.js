@@ -33,7 +33,9 @@ Live.figure("ants", (data, figure) => {
 
     // The recording gives each position as a number of sigmas from the bell's centre.
     const at = (z) => (zoom.checked ? 0 : center) + z * sigma;
-    const reach = 4 * sigma || 1;
+    const reach = Math.max(4, ...ants.map(Math.abs)) * sigma || 1;
+    const [low, high] = zoom.checked ? [-reach, reach] : variable.bounds;
+    const inView = (x) => Math.min(Math.max(x, low), high); // z and sigma are rounded
     const ant = (z, j) => (j === winner ? [ink.accent, 16, "star"] : [ink.text, 8, "circle"]);
     const looks = [0, 1, 2].map((k) => ants.map((z, j) => ant(z, j)[k]));
     bell.draw(
@@ -45,15 +47,15 @@ Live.figure("ants", (data, figure) => {
         },
         line([at(0), at(0)], [0, 1], ink.main, 1),
         dots(
-          ants.map(at),
+          ants.map(at).map(inView),
           ants.map((_, j) => (j + 0.5) / ants.length),
           ...looks,
         ),
       ],
       {
         xaxis: zoom.checked
-          ? { range: [-reach, reach], nticks: 5, title: "Distance from the best point" }
-          : { range: variable.bounds, title: "Value of the variable" },
+          ? { range: [low, high], nticks: 5, title: "Distance from the best point" }
+          : { range: [low, high], title: "Value of the variable" },
         yaxis: { range: [0, 1.08], dtick: 0.5, title: "Pheromone τ" },
       },
     );

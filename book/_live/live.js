@@ -32,6 +32,8 @@ window.Live ??= (() => {
       this.ready = plotlyFor(root);
       this.ready.catch(() => root.closest(".live-figure").classList.add("live-failed"));
       this.render = build(JSON.parse(root.querySelector("script").textContent), this);
+      // After Back, a browser would restore the controls and tell no script.
+      for (const control of root.querySelectorAll("input, select")) control.autocomplete = "off";
       this.refresh();
       const refresh = () => this.refresh();
       root.addEventListener("input", refresh);

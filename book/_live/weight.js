@@ -39,21 +39,17 @@ Live.figure("weight", (data, figure) => {
       list.scrollTop = 0;
       listed = step;
     }
-    const places = steps.map((_, k) => k);
+    const places = steps.map(({ w }) => Number(w));
+    const margin = (places.at(-1) - places[0]) / 15 || 0.1;
     for (const { title, values, plot } of charts) {
       plot.draw(
         [
           line(places, values, ink.main),
           dots(places, values, ink.main, 6),
-          dots([i], [values[i]], ink.accent, 13),
+          dots([places[i]], [values[i]], ink.accent, 13),
         ],
         {
-          xaxis: {
-            tickvals: places,
-            ticktext: steps.map(({ w }) => w),
-            range: [-0.4, steps.length - 0.6],
-            title: "Weight w",
-          },
+          xaxis: { range: [places[0] - margin, places.at(-1) + margin], title: "Weight w" },
           yaxis: {
             range: [0, 1.1 * Math.max(...values) || 1],
             exponentformat: "none",

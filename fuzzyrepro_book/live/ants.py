@@ -43,7 +43,7 @@ def ants(run: Result, problem: TuningProblem) -> LiveFigure:
             {
                 "name": f"{name} ({word})",
                 "bounds": problem.bounds[i],
-                "center": center[:, i].round(4),
+                "center": center[:, i],  # in full, since a bell grows far narrower than any digit
                 "sigma": digits(sigma[:, i]),
                 "ants": [row[kept].round(4) for row, kept in zip(z, drawn, strict=True)],
             }

@@ -21,13 +21,14 @@ def spread(
 ) -> LiveFigure:
     """Replay runs made with `record=True`, given by scenario and then by model.
 
-    Every scenario has the same models. A population is drawn as a square, or as several if
-    `islands` gives its model's number of subpopulations. The replay ends with the shortest run,
-    and the still picture shows the first scenario.
+    Every scenario has the same models. `islands` gives a model's number of groups, each of which
+    is drawn as a square, the best first. Any other model is a grid, whose individuals keep their
+    places. The replay ends with the shortest run, and the still picture shows the first scenario.
     """
     runs = [run for models in scenarios.values() for run in models.values()]
     if not all("values" in run.details for run in runs):
         raise ValueError("A run has no record: call each model with record=True")
+    islands = islands or {}
     frames = min(len(run.details["values"]) for run in runs)
     recorded: list[dict[str, Any]] = []
     tables = {}
@@ -36,6 +37,9 @@ def spread(
         distinct = np.unique(np.concatenate([v.ravel() for v in values.values()]))
         shown = []
         for name, fitness in values.items():
+            if name in islands:
+                groups = np.array_split(fitness, islands[name], axis=1)
+                fitness = np.hstack([np.sort(group) for group in groups])
             # Colours go by rank, since late gains are far smaller than early ones. The top
             # of the scale is kept for the very best, so that its copies stand out.
             rank = np.searchsorted(distinct, fitness) / max(len(distinct) - 1, 1)
@@ -44,7 +48,7 @@ def spread(
                 {
                     "name": name,
                     "color": None if style.color(name) == style.BLACK else style.color(name),
-                    "places": places(fitness.shape[1], (islands or {}).get(name, 1)),
+                    "places": places(fitness.shape[1], islands.get(name, 1)),
                     "shades": (LEVELS * np.where(rank, 0.75 * (1 - rank), 1)).round().astype(int),
                     "best": digits(best),
                     "holders": (fitness == best[:, None]).sum(axis=1),

@@ -51,6 +51,6 @@ def weight_sweep(
     data = pd.DataFrame({"w": weights, "Rules kept": counts, measure: errors})
     still, axes = style.subplots(1, 2, height=2.8)
     for ax, column in zip(axes, ["Rules kept", measure], strict=True):
-        ax.plot([step["w"] for step in steps], data[column], "o-")
+        ax.plot(weights, data[column], "o-")
         ax.set(xlabel="Weight $w$", ylabel=column, ylim=(0, 1.1 * data[column].max() or 1))
     return {"html": embed("weight", recording), "still": still, "data": data}

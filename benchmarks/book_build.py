@@ -125,12 +125,14 @@ with tempfile.TemporaryDirectory() as scratch:
     if options.first_page:
         sys.exit()
     subprocess.run([*COMMAND, "init", folder / "book"], check=True)
-    report.add("Quick build from nothing", build(folder, "quick")[0] / 60, "min", at_most=3)
+    minutes = build(folder, "quick")[0] / 60
+    report.add("The quick book from nothing", minutes, "min", at_most=3, headline=True)
     duration, peak, _ = build(folder, "paper")
     limit = round(release_minutes(folder / "release"), 2) if options.against_release else None
     note = f"the limit is the time of release {RELEASE} on this machine" if limit else ""
-    report.add("Paper build from nothing", duration / 60, "min", at_most=limit, note=note)
-    report.add("Paper build, 16 engines: peak memory", peak, "GB", at_most=4)
+    what = "The whole book from nothing"
+    report.add(what, duration / 60, "min", at_most=limit, note=note, headline=True)
+    report.add("The whole book, on 16 engines: peak memory", peak, "GB", at_most=4)
     for what, addition in ("nothing changed", ""), ("one prose page changed", "\n<!-- edit -->\n"):
         with (folder / "book" / "book" / "rerun.md").open("a", encoding="utf-8") as page:
             page.write(addition)

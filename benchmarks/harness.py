@@ -69,15 +69,18 @@ class Report:
             "rows": [],
         }
 
-    def add(self, what, value, unit, *, at_least=None, at_most=None, note=""):
-        """Record one figure, and whether it meets its target if it has one."""
+    def add(self, what, value, unit, *, at_least=None, at_most=None, note="", headline=False):
+        """Record one figure, and whether it meets its target if it has one.
+
+        A `headline` or a miss is also shown at the top of the page, so `what` must stand alone.
+        """
         target = met = None
         if at_least is not None:
             target, met = f"at least {at_least:g}", bool(value >= at_least)
         if at_most is not None:
             target, met = f"at most {at_most:g}", bool(value <= at_most)
         row = {"what": what, "value": float(value), "unit": unit, "target": target, "met": met}
-        self.record["rows"].append({**row, "note": note})
+        self.record["rows"].append({**row, "note": note, "headline": headline})
         outcome = "" if target is None else f" [{target}: {'met' if met else 'MISSED'}]"
         print(f"{what}: {value:.4g} {unit}{outcome} {note}", flush=True)
 

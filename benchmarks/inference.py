@@ -118,6 +118,7 @@ if __name__ == "__main__":
     for k, size in enumerate(("one row", "100,000 rows")):
         fastest = min(peers, key=lambda name: times[name][k])
         for name in ours:
-            ratio, note = times[fastest][k] / times[name][k], f"against {fastest}"
-            report.add(f"{name} on {size}", ratio, "times as fast", at_least=10, note=note)
+            what = f"{name}, predicting {size}, against the fastest peer ({fastest})"
+            ratio = times[fastest][k] / times[name][k]
+            report.add(what, ratio, "times as fast", at_least=10, headline=name == "TakagiSugeno")
     report.save()

@@ -37,8 +37,10 @@ if __name__ == "__main__":
     runs = [[measure(method, seed) for method in methods.values()] for seed in SEEDS]
     medians = np.median(runs, axis=0)
     for name, (cpu, error, between), target in zip(methods, medians, (1e-4, None), strict=True):
-        report.add(f"{name}: median E", error, "", at_most=target)
-        report.add(f"{name}: the same on the dense grid", between, "")
+        report.add(f"{name}: median E on the samples", error, "", at_most=target)
+        report.add(f"{name}: median E on the dense grid", between, "")
         report.add(f"{name}: CPU time", cpu, "s")
-    report.add("Memetic CPU time over BiteOpt's", medians[0, 0] / medians[1, 0], "x", at_most=1)
+    what, share = "The memetic tuner on the first paper's problem", medians[0, 0] / medians[1, 0]
+    note = "median E of {:.2g}, with derivatives, against {:.2g} without".format(*medians[:, 1])
+    report.add(what, share, "of BiteOpt's CPU time", at_most=1, note=note, headline=True)
     report.save()

@@ -34,9 +34,11 @@ with tempfile.TemporaryDirectory() as name:
     fit = partial(command, "fit", penguins, "--model")
     times = side_by_side(
         {
-            "fit, species": fit(folder / "c.json", "--target", "species"),
-            "fit, body mass": fit(folder / "r.json", "--target", "body_mass_g"),
-            "predict, species": command("predict", folder / "c.json", penguins),
+            "fuzzyrepro fit, to classify species": fit(folder / "c.json", "--target", "species"),
+            "fuzzyrepro fit, to predict body mass": fit(
+                folder / "r.json", "--target", "body_mass_g"
+            ),
+            "fuzzyrepro predict": command("predict", folder / "c.json", penguins),
         },
         repeats=3,
     )
@@ -54,7 +56,12 @@ with tempfile.TemporaryDirectory() as name:
         table.to_csv(file := folder / "large.csv", index=False, **form)
         calls = {"ours": partial(read_table, file), "pandas": partial(pd.read_csv, file, **form)}
         times = side_by_side(calls, repeats=3)
-        report.add(f"read_table, {what}", times["ours"], "s")
+        report.add(f"read_table, 100,000 rows of {what}", times["ours"], "s")
         ratio = times["ours"] / times["pandas"]
-        report.add(f"read_table, {what}, against pandas.read_csv", ratio, "x", at_most=3)
+        report.add(
+            f"read_table, 100,000 rows of {what}, against pandas.read_csv",
+            ratio,
+            "times as long",
+            at_most=3,
+        )
 report.save()

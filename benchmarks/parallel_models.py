@@ -41,8 +41,8 @@ def whole_call(model, fitness, budget, client, **settings):
 now, before = against_first_release(REPEATS)
 for name in now:
     note = f"{now[name]:.1f} ms against {before[name]:.1f} ms"
-    what = f"A HEAT run, {name}: share of version 0.1.0's time"
-    report.add(what, now[name] / before[name], "", at_most=0.5, note=note)
+    what = f"A HEAT run, {name}"
+    report.add(what, now[name] / before[name], "of version 0.1.0's time", at_most=0.5, note=note)
 
 pool = problems.sat(seed=0)
 full = pool.fitness(incremental=False)
@@ -66,7 +66,7 @@ with cluster(engines=2) as client:
             0.9,
         ),
         (
-            "The same with 1,024 parents and offspring",
+            "Pollination, incremental updates, 1,024 parents and offspring",
             pollination,
             pool.fitness(),
             3_000_000,
@@ -83,7 +83,8 @@ with cluster(engines=2) as client:
         ),
     ]:
         ratio, note = whole_call(model, fitness, budget, client, **settings)
-        report.add(f"{what}: efficiency on 2 real cores", ratio, "", at_least=target, note=note)
+        what += ": efficiency on 2 real cores"
+        report.add(what, ratio, "", at_least=target, note=note, headline=fitness is full)
 
 with cluster(engines=16) as client:
     point = Point("SAT", ms=10, engines=16, model="pollination", emulated=True)

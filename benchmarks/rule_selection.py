@@ -73,14 +73,15 @@ def against_arrays(report, rules, X, y):
         calls[name] = lambda f=formulation: [f(columns) for _ in range(10)]
     times = side_by_side(calls, repeats=9)
     report.add("Setting up the fitness, once for a pool", 1e3 * times["set-up"], "ms")
-    report.add("A run of 10,000 evaluations", 1e6 * times["run"] / EVALS, "us per evaluation")
+    report.add("A run of 10,000 evaluations", 1e6 * times["run"] / EVALS, "µs per evaluation")
     each = {name: times[name] / (10 * SIZE) for name in formulations}
     for name, time in each.items():
-        report.add(f"Half-full masks by {name}", 1e6 * time, "us per evaluation")
+        report.add(f"Scoring random masks by {name}", 1e6 * time, "µs per evaluation")
     ratio = min(each.values()) * EVALS / times["run"]
-    report.add("The run against the fastest of these", ratio, "times faster", at_least=15)
+    what = "A selection run against the fastest scoring of as many masks by arrays"
+    report.add(what, ratio, "times as fast", at_least=15)
     long = seconds(partial(master_slave, fitness, max_evals=1_000_000, seed=SEED))
-    report.add("A run of 1,000,000 evaluations", long, "us per evaluation")
+    report.add("A run of 1,000,000 evaluations", long, "µs per evaluation")
 
 
 def one_at_a_time(fitness):
@@ -153,15 +154,16 @@ def against_peers(report, fitness):
     for name, run in runs.items():
         report.add(f"A run in {name}", times[name], "s", note=f"Final fitness {run():.4f}.")
     ratio = min(times["DEAP"], times["pygmo"]) / times["fuzzyrepro"]
-    report.add("Against the better of DEAP and pygmo", ratio, "times faster", at_least=2)
+    what = "A selection run against the faster of DEAP and pygmo, with the same fitness"
+    report.add(what, ratio, "times as fast", at_least=2, headline=True)
 
 
 def jobs(rules, X, y, evals=EVALS):
     """Each job sets up its own fitness, so that its memory counts."""
     mask = np.arange(len(rules)) % 2
     return {
-        "inference": partial(rules.predict, X),
-        "fitness": lambda: RuleSelection(rules, X, y)(mask),
+        "Inference": partial(rules.predict, X),
+        "One fitness evaluation": lambda: RuleSelection(rules, X, y)(mask),
         **{
             model.__name__: lambda m=model: m(
                 RuleSelection(rules, X, y), max_evals=evals, seed=SEED
@@ -186,10 +188,11 @@ def scaling(report, X, y):
     for size, large in larger.items():
         for job in large:
             times = side_by_side({"small": small[job], "large": large[job]}, repeats=3)
-            what = f"10 times the {size}, {job}"
-            report.add(f"{what}: time", times["large"] / times["small"], "times", at_most=12)
+            what = f"{job} on 10 times the {size}"
+            longer = times["large"] / times["small"]
+            report.add(f"{what}: time", longer, "times as long", at_most=12)
             memory = peak_bytes(large[job]) / peak_bytes(small[job])
-            report.add(f"{what}: memory", memory, "times", at_most=12)
+            report.add(f"{what}: memory", memory, "times as much", at_most=12)
 
 
 def main():
@@ -206,7 +209,7 @@ def main():
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         time, peak = fresh.submit(generation_cost).result()
     report.add("Generating and reducing the rules", time, "s", at_most=5)
-    report.add("Peak memory of that process", peak, "GB", at_most=1)
+    report.add("Generating and reducing the rules: peak memory", peak, "GB", at_most=1)
     X, y = datasets.landsat()
     rules = generate(X, y)
     against_arrays(report, rules, X, y)

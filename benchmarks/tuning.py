@@ -52,7 +52,8 @@ def against_biteopt(report):
             report.add(f"{name} {cpu}, 200,000 evaluations of the paper's problem", time, "s")
         for name in METHODS:
             speedup = times["BiteOpt"] / times[name]
-            report.add(f"{name} against BiteOpt, {cpu}", speedup, "times as fast", at_least=4)
+            what = f"{name} against BiteOpt on the same compiled cost, {cpu}"
+            report.add(what, speedup, "times as fast", at_least=4, headline=name == "CACS")
 
 
 def against_scipy(report, variables, budget=20_000):
@@ -115,8 +116,8 @@ def scaling(report, name, job, **larger):
         times = side_by_side(calls)
         memory = peak_bytes(calls["large"]) / peak_bytes(calls["small"])
         what = f"{name} on 10 times the {size}"
-        report.add(f"{what}: time", times["large"] / times["small"], "times", at_most=12)
-        report.add(f"{what}: memory", memory, "times", at_most=12)
+        report.add(f"{what}: time", times["large"] / times["small"], "times as long", at_most=12)
+        report.add(f"{what}: memory", memory, "times as much", at_most=12)
 
 
 if __name__ == "__main__" and "--race" in sys.argv:

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import subprocess
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
@@ -16,11 +17,16 @@ from fuzzyrepro_book.build.runs import Run
 from fuzzyrepro_book.inputs import versions
 
 
-def cpu_name() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text(encoding="utf-8").splitlines() if cpuinfo.exists() else []
-    models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return models[0] if models else platform.processor() or platform.machine()
+def cpu_name(cpuinfo: Path = Path("/proc/cpuinfo")) -> str:
+    """With its family and model, since a cloud gives CPUs of several generations one name."""
+    text = cpuinfo.read_text(encoding="utf-8") if cpuinfo.exists() else ""
+    facts = dict(re.findall(r"(?m)^(.+?)\s*: (.*)", text))
+    if not {"model name", "cpu family", "model", "flags"} <= facts.keys():
+        return facts.get("model name") or platform.processor() or platform.machine()
+    vectors = "AVX-512" if "avx512f" in facts["flags"].split() else "no AVX-512"
+    return (
+        f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}, {vectors})"
+    )
 
 
 def machine(source: Path) -> dict[str, Any]:

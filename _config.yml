@@ -30,8 +30,10 @@ latex:
 sphinx:
   recursive_update: true
   config:
-    # jupyter-book's own list without sphinx_thebe, whose script logs an error on every page.
+    # Our two, and jupyter-book's own list without sphinx_thebe, whose script logs an error on every page.
     extensions:
+      - fuzzyrepro_book.build.prompts
+      - fuzzyrepro_book.build.terms
       - jupyter_book
       - myst_nb
       - sphinx.ext.autodoc
@@ -46,7 +48,11 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_default_style: unsrt
-    copybutton_exclude: ".linenos, .gp, .go"
+    copybutton_exclude: ".linenos, .gp, .go, .gr, .gt"
+    # Only what can be run gets a button: no output, and no excerpt of the library.
+    copybutton_selector: >-
+      .cell_input pre, .doctest pre, .highlight-pycon pre, .highlight-console pre,
+      .highlight-bash pre, :not(.literal-block-wrapper) > .highlight-python pre
     default_role: code
     html_context: { default_mode: auto }
     html_copy_source: false

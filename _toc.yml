@@ -4,6 +4,7 @@ parts:
   - caption: Start
     chapters:
       - file: book/verdicts
+      - file: book/figures
       - file: book/protocol
       - file: book/errata
       - file: book/rerun

@@ -22,7 +22,7 @@ from fuzzyrepro_book.inputs import LIBRARY
 
 _TOOLS = ("jupyter-book", "sphinx", "sphinx-book-theme", "pydata-sphinx-theme", "myst-nb")
 _UNUSED = (".map", ".po", ".mo", ".buildinfo")
-# A title, a label or a glossary's term, as it stands in Markdown or in a notebook's JSON.
+# A title or a label, as it stands in Markdown or in a notebook's JSON.
 _TARGET = re.compile(rb'(?:^|\\n|")(?:# |\([\w-]+\)=|:name: |:label: )[^\n]{1,80}', re.MULTILINE)
 
 
@@ -30,6 +30,7 @@ def html(staged: Files, folder: Path) -> Files:
     """The site. Sphinx redoes only the changed pages, unless other pages could show the change."""
     targets = {name: _TARGET.findall(content) for name, content in staged.items() if _is_page(name)}
     whole = {name: content for name, content in staged.items() if name.startswith("_")}
+    whole |= {name: staged[name] for name in targets if b"{glossary}" in staged[name]}
     key = digest(sorted(staged), targets, whole, library_key(), [version(t) for t in _TOOLS])
     if not is_sealed(folder, key):
         emptied(folder)

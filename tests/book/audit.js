@@ -38,5 +38,22 @@ async (width) => {
   );
   if (excess > 1) report("sideways scroll", `${excess} px`);
 
+  // What does scroll says so, no verdict needs scrolling, and a small figure offers to grow.
+  for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+  const hint = (element) => (element ? getComputedStyle(element, "::before").content : "");
+  for (const box of all("article *:not(mjx-container *, svg *)")) {
+    const scrolls = /auto|scroll/.test(getComputedStyle(box).overflowX);
+    if (scrolls && box.scrollWidth > box.clientWidth + 1 && !hint(box).includes("Scrolls")) {
+      report("hidden scroll", box.outerHTML);
+    }
+  }
+  for (const verdict of all(".verdict")) {
+    if (verdict.getBoundingClientRect().right > width) report("verdict out of view", verdict.innerText);
+  }
+  for (const image of all("article figure img")) {
+    const small = image.checkVisibility() && image.width < 400;
+    if (small && !hint(image.nextElementSibling).includes("enlarge")) report("small figure", image.alt);
+  }
+
   return { faults, links: all("a[href]").map((link) => link.href) };
 };

@@ -1,4 +1,4 @@
-"""The real book, built once, and a tiny mock one for the tests that break things."""
+"""The real book, built once; browsers to open it in; and a tiny mock for tests that break it."""
 
 import os
 import shutil
@@ -8,12 +8,16 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from playwright.sync_api import sync_playwright
 
-from fuzzyrepro_book.build import site
 from fuzzyrepro_book.build.book import build
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "fuzzyrepro"]
+BROWSERS = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome", "chrome"],
+    "firefox": ["firefox-esr", "firefox"],
+}
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +28,61 @@ def quick_book(tmp_path_factory):
     out = tmp_path_factory.mktemp("quick-book")
     subprocess.run([*COMMAND, "build", ROOT, "--profile", "quick", "--out", out], check=True)
     return out
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright, request):
+    """Chromium, or with the parameter "firefox" an ordinary Firefox, through WebDriver BiDi."""
+    kind = getattr(request, "param", "chromium")
+    named = os.environ.get("FUZZYREPRO_TEST_BROWSER") if kind == "chromium" else None
+    executable = named or next(filter(None, map(shutil.which, BROWSERS[kind])), None)
+    if executable is None:
+        pytest.skip(f"no {kind} on the PATH")
+    channel = "moz-firefox" if kind == "firefox" else None
+    with playwright[kind].launch(executable_path=executable, channel=channel) as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def site(browser, quick_book):  # the browser first: without one, nothing is built
+    return quick_book / "html"
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Gives a blank, offline tab. Whatever then goes wrong in it is added to its list `faults`.
+
+    Tests with the same settings share a tab, which saves compiling the pages' scripts again.
+    """
+    tabs = {}
+    calm = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
+
+    def new_tab(settings):
+        page = browser.new_page(offline=True, **calm, **settings)
+        page.faults = []
+
+        def note(kind, what, when=True):
+            page.faults.extend([f"{kind}: {what}"] if when else [])
+
+        page.on("console", lambda line: note("console error", line.text, line.type == "error"))
+        page.on("pageerror", lambda error: note("console error", error.message))
+        page.on("request", lambda sent: note("network", sent.url, sent.url.startswith("http")))
+        return page
+
+    def blank_tab(screen=None, **options):
+        settings = (screen or {"viewport": {"width": 1280, "height": 900}}) | options
+        page = tabs[str(settings)] = tabs.get(str(settings)) or new_tab(settings)
+        page.goto("about:blank")
+        page.faults.clear()
+        return page
+
+    return blank_tab
 
 
 class MockBook:
@@ -91,7 +150,7 @@ def mock_template(tmp_path_factory):
 @pytest.fixture
 def no_pages(monkeypatch):
     """Skip Sphinx, for a test that looks only at results."""
-    monkeypatch.setattr(site, "html", lambda *_: {})
+    monkeypatch.setattr("fuzzyrepro_book.build.site.html", lambda *_: {})
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """The built book in Chromium, opened from its files with the network blocked.
 
-FUZZYREPRO_TEST_BROWSER names the browser's executable, if it is not on the PATH.
+FUZZYREPRO_TEST_BROWSER names its executable, if it is not on the PATH. The live figures are
+also worked in Firefox, if there is one.
 """
 
 import html
 import json
-import os
 import re
-import shutil
 import socket
 from functools import cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from urllib.request import url2pathname
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from fuzzyrepro import RuleBase, TakagiSugeno, datasets
 from fuzzyrepro.models.partition import Partition
@@ -25,7 +24,6 @@ from fuzzyrepro.tuning.published import TABLE_1, table_1_model
 from fuzzyrepro_book.live.weight import weight_sweep
 
 AUDIT = Path(__file__).with_name("audit.js").read_text(encoding="utf-8")
-BROWSERS = ["chromium", "chromium-browser", "google-chrome", "chrome"]
 DESKTOP = {"viewport": {"width": 1280, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 LIVE = {
@@ -34,52 +32,8 @@ LIVE = {
     "spread": "population-models",
     "weight": "landsat",
 }
+BOTH = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    named = os.environ.get("FUZZYREPRO_TEST_BROWSER")
-    executable = named or next(filter(None, map(shutil.which, BROWSERS)), None)
-    if executable is None:
-        pytest.skip("no Chromium on the PATH, and FUZZYREPRO_TEST_BROWSER names none")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
-
-
-@pytest.fixture(scope="module")
-def site(browser, quick_book):  # the browser first: without one, nothing is built
-    return quick_book / "html"
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    """Gives a blank, offline tab. Whatever then goes wrong in it is added to its list `faults`.
-
-    Tests with the same settings share a tab, which saves compiling the pages' scripts again.
-    """
-    tabs = {}
-
-    def new_tab(settings):
-        page = browser.new_page(offline=True, reduced_motion="reduce", **settings)
-        page.faults = []
-
-        def note(kind, what, when=True):
-            page.faults.extend([f"{kind}: {what}"] if when else [])
-
-        page.on("console", lambda line: note("console error", line.text, line.type == "error"))
-        page.on("pageerror", lambda error: note("console error", error.message))
-        page.on("request", lambda sent: note("network", sent.url, sent.url.startswith("http")))
-        return page
-
-    def blank_tab(screen=DESKTOP, **options):
-        key = str(screen | options)
-        page = tabs[key] = tabs.get(key) or new_tab(screen | options)
-        page.goto("about:blank")
-        page.faults.clear()
-        return page
-
-    return blank_tab
 
 
 # Every page
@@ -139,6 +93,54 @@ def test_a_search_from_the_front_page_leads_to_the_chapter(tab, site, screen):
     assert page.faults == []
 
 
+def test_on_a_phone_our_numbers_are_in_view_under_their_names(tab, site):
+    page = tab(PHONE)
+    for path, table, label in [
+        ("book/verdicts.html", "#the-claims-by-chapter", '"Ours"'),
+        ("book/reference/benchmarks.html", "article", '"Measured"'),
+        ("notebooks/cacs.html", "#cacs-table2", "none"),  # it fits, and keeps its columns
+        ("notebooks/cacs-against-sga.html", "#cacs-table3", "none"),
+    ]:
+        page.goto((site / path).as_uri())
+        cells = page.locator(f"{table} td:not(:empty)").evaluate_all(
+            """(cells) => cells.map((cell) =>
+                [cell.getBoundingClientRect().right, getComputedStyle(cell, "::before").content])"""
+        )
+        assert max(right for right, _ in cells) <= PHONE["viewport"]["width"], path
+        assert label in {name for _, name in cells}, path
+
+
+def test_a_tap_enlarges_a_figure_and_another_shrinks_it(tab, site):
+    page = tab(PHONE)
+    page.goto((site / "notebooks/cacs.html").as_uri())
+    image = page.locator("#cacs-fig4 img")
+    expect(image).to_have_class(re.compile("small"))
+    small = image.bounding_box()["width"]
+    image.tap()
+    assert image.bounding_box()["width"] > 2 * small
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+    image.tap()
+    assert image.bounding_box()["width"] == small
+
+
+def test_each_verdict_leads_to_its_number_and_interval(tab, site):
+    page, evidence, faults = tab(), {}, []
+    page.goto((site / "book/verdicts.html").as_uri())
+    rows = page.locator("#the-claims-by-chapter tbody tr").evaluate_all(
+        """(rows) => rows.map(({ cells: [claim, verdict, , ours] }) =>
+            [verdict.querySelector("a").href, claim.innerText, ours.innerText])"""
+    )
+    assert len(rows) == len(pd.read_csv(site.parent / "results/claims.csv"))
+    for link, claim, ours in rows:
+        if link not in evidence:
+            page.goto(link)
+            evidence[link] = page.locator(f"#{urlsplit(link).fragment}").inner_text()
+        numbers = r"-?\d(?:[\d,.]*\d)?(?:e-\d+)?|∞"
+        if not set(re.findall(numbers, ours)) <= set(re.findall(numbers, evidence[link])):
+            faults.append(f"{claim!r}: {ours!r} is not at {link}")
+    assert not faults, "\n".join(faults)
+
+
 PICTURE = "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'/>"
 SOUND = """<!doctype html><meta name="viewport" content="width=device-width">
 <script src="{mathjax}"></script><p id="top">From $5 to $6, \\(x^2\\).</p>
@@ -160,6 +162,12 @@ FAULTY = [
     ("no alt text", "<img src='dot.svg'>"),
     ("no alt text", "<img src='dot.svg' alt='dot.svg'>"),
     ("no alt text", "<div role='img'></div>"),
+    ("hidden scroll", "<article><div style='overflow: auto'><p style='width: 400px'>Wide</div>"),
+    (
+        "verdict out of view",
+        "<div style='overflow: auto'><p class='verdict' style='width: 400px'>missed</div>",
+    ),
+    ("small figure", "<article><figure><img src='dot.svg' alt='A dot'></figure></article>"),
     ("sideways scroll", "<p style='width: 400px'>Wide</p>"),
     ("sideways scroll", "<main style='overflow: auto'><p style='width: 400px'>Wide</p></main>"),
 ]
@@ -238,8 +246,15 @@ def shown_error(figure):
     return float(re.match(r"E = ([\d.e-]*\d)", figure.get_by_role("status").inner_text())[1])
 
 
+def hands(*names):
+    """Each in both browsers, but for touch, which only Chromium emulates."""
+    pairs = [(browser, hand) for browser in ("chromium", "firefox") for hand in names]
+    pairs.remove(("firefox", "touch"))
+    return pytest.mark.parametrize(("browser", "hand"), pairs, indirect=["browser"], scope="module")
+
+
 @pytest.mark.parametrize("kind", LIVE)
-@pytest.mark.parametrize("hand", ["mouse", "keyboard", "touch"])
+@hands("mouse", "keyboard", "touch")
 def test_every_control_changes_the_picture(tab, site, kind, hand):
     page = tab(PHONE if hand == "touch" else DESKTOP)
     figure = open_live(page, site, kind)
@@ -264,9 +279,30 @@ def test_every_control_changes_the_picture(tab, site, kind, hand):
     assert page.faults == []
 
 
-@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["mouse", "touch"])
-def test_dragging_a_triangle_gives_pythons_error(tab, site, screen):
-    page, touch = tab(screen), screen is PHONE
+@BOTH
+@pytest.mark.parametrize("kind", LIVE)
+def test_the_controls_and_the_picture_agree_after_leaving_and_going_back(tab, site, kind):
+    def state(figure):
+        read = "(controls) => controls.map((control) => [control.value, control.checked])"
+        return figure.locator("input, select").evaluate_all(read), picture(figure)
+
+    page = tab()
+    figure = open_live(page, site, kind)
+    fresh = state(figure)
+    for menu in figure.locator("select").all():
+        menu.select_option(index=1)
+    figure.get_by_role("slider").first.fill("1")
+    changed = state(figure)
+    page.goto((site / "book/glossary.html").as_uri())
+    page.go_back()
+    bring_up(figure)
+    assert fresh != changed and state(figure) in (fresh, changed)
+
+
+@hands("mouse", "touch")
+def test_dragging_a_triangle_gives_pythons_error(tab, site, hand):
+    touch = hand == "touch"
+    page = tab(PHONE if touch else DESKTOP)
     figure = open_live(page, site, "triangles")
     x, y = datasets.benchmark_function()
     rules = np.array(TABLE_1)
@@ -297,6 +333,7 @@ def test_dragging_a_triangle_gives_pythons_error(tab, site, screen):
     assert page.faults == []
 
 
+@BOTH
 def test_the_browsers_equations_equal_pythons(tab, site):
     page = tab()
     page.add_script_tag(path=site / "_static" / "live" / "inference.js")
@@ -318,6 +355,7 @@ def offered(site, kind):
     return pd.read_csv(site.parent / "results" / f"live-{kind}.csv")
 
 
+@BOTH
 def test_the_ants_stand_where_they_were_recorded_and_play_stops_at_the_end(tab, site):
     page = tab()
     figure = open_live(page, site, "ants")
@@ -334,6 +372,36 @@ def test_the_ants_stand_where_they_were_recorded_and_play_stops_at_the_end(tab, 
     expect(figure.get_by_role("button", name="Play")).to_be_visible()
 
 
+@BOTH
+@pytest.mark.parametrize("zoom", [False, True])
+def test_every_ant_is_drawn_to_the_end_of_the_run(tab, site, zoom):
+    figure = open_live(tab(), site, "ants")
+    figure.get_by_role("checkbox").set_checked(zoom)
+    slider = figure.get_by_role("slider")
+    slider.fill(slider.get_attribute("max"))
+    last = offered(site, "ants").query("iteration == iteration.max()")
+    for index, (_, ants) in enumerate(last.groupby("variable", sort=False)):
+        figure.locator("select").select_option(index=index)
+        picture(figure)
+        expect(figure.locator(".live-plot").first.locator(".point")).to_have_count(len(ants))
+
+
+@BOTH
+def test_the_groups_are_sorted_from_the_first_generation_on(tab, site):
+    whole, islands, _ = (
+        np.array(p[0]["z"], float) for p in picture(open_live(tab(), site, "spread"))
+    )
+    for group in whole, islands[:4, :4], islands[-4:, -4:]:
+        assert (np.diff(group.ravel()) <= 0).all() and np.ptp(group) > 0
+
+
+@BOTH
+def test_the_weights_stand_on_a_true_scale(tab, site):
+    for traces in picture(open_live(tab(), site, "weight")):
+        assert traces[0]["x"] == offered(site, "weight")["w"].tolist()
+
+
+@BOTH
 def test_better_individuals_are_never_darker(tab, site):
     figure = open_live(tab(), site, "spread")
     figure.get_by_role("slider").fill("3")
@@ -348,6 +416,7 @@ def test_better_individuals_are_never_darker(tab, site):
     assert (np.diff(shades) <= 0).all() and shades[0] > shades[-1]
 
 
+@BOTH
 def test_each_weight_lists_as_many_rules_as_it_kept(tab, site):
     figure = open_live(tab(), site, "weight")
     for index, (_, kept, error) in enumerate(offered(site, "weight").to_numpy()):
@@ -358,6 +427,7 @@ def test_each_weight_lists_as_many_rules_as_it_kept(tab, site):
         )
 
 
+@BOTH
 def test_a_users_words_stay_text(tab, site, tmp_path):
     words = "</script><b>x</b> &amp; \\(a\\) $b$ <!--"
     rules = RuleBase([Partition([0, 1], words)], [words, "b"], [[(0, 0, 0)], [(0, 1, 1)]], [0, 1])

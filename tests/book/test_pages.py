@@ -10,7 +10,7 @@ import shutil
 import nbformat
 import pytest
 
-from fuzzyrepro_book.build import benchmarks
+from fuzzyrepro_book.build import benchmarks, provenance
 from fuzzyrepro_book.build.pages import substitute
 from fuzzyrepro_book.build.source import packaged_source
 
@@ -91,6 +91,55 @@ def test_the_benchmark_page_shows_a_missed_target(tmp_path):
     (tmp_path / "data/benchmarks/a.json").write_text(json.dumps(report))
     page = benchmarks.substitutions(tmp_path)["benchmark_reports"]
     assert r"| A \*b\* | 3.14 x | [missed]" in page and "peer 1.2" in page
+
+
+def test_headlines_and_misses_are_drawn_from_all_reports(tmp_path):
+    (tmp_path / "data/benchmarks").mkdir(parents=True)
+    row = {"value": 1, "unit": "s", "target": "at most 2", "met": True, "note": ""}
+    for name in "ab":
+        rows = [row | {"what": f"{name} plain"}, row | {"what": f"{name} lost", "met": False}]
+        rows += [row | {"what": f"{name} top", "headline": True, "target": None, "met": None}]
+        report = dict.fromkeys(["title", "method", "command", "machine", "date"], name)
+        content = json.dumps(report | {"versions": {}, "rows": rows})
+        (tmp_path / f"data/benchmarks/{name}.json").write_text(content)
+    page = benchmarks.substitutions(tmp_path)
+    rows = {name: re.findall(r"\| (\w \w+) .*#(benchmark-\w)", text) for name, text in page.items()}
+    assert rows["benchmark_headlines"] == [("a top", "benchmark-a"), ("b top", "benchmark-b")]
+    assert rows["benchmark_misses"] == [("a lost", "benchmark-a"), ("b lost", "benchmark-b")]
+
+
+def test_two_cpus_of_one_name_are_told_apart(tmp_path):
+    def name(text):
+        (tmp_path / "cpuinfo").write_text(text)
+        return provenance.cpu_name(tmp_path / "cpuinfo")
+
+    lines = "cpu family\t: {}\nmodel\t\t: {}\nmodel name\t: EPYC\nflags\t\t: avx2 {}\n".format
+    assert name(lines(26, 2, "avx512f")) == "EPYC (family 26, model 2, AVX-512)"
+    assert name(lines(25, 1, "fma")) == "EPYC (family 25, model 1, no AVX-512)"
+    assert name("model name\t: ARMv8\n") == "ARMv8" and name("")
+
+
+GLOSSARY = "# Words\n\n```{glossary}\nseed\n  A.\n\nrule\n  B.\n\nrule base\n  C.\n\nSGA\n  D.\n```"
+USES = """# A seed
+
+`seed`, [seed](words.md), seeded, a rule, and {term}`SGA`. Seeds of a rule
+base, a seed, SGA, a *rule* and a mask.
+"""
+
+
+def test_a_terms_first_use_in_prose_leads_to_the_glossary(book):
+    def links():
+        book.build()
+        link = r'class="first-use[^>]*words.html#term-([\w-]+)">([^<]*)'
+        return re.findall(link, book.read("html/index.html"))
+
+    book.write("_config.yml", "sphinx: {extra_extensions: [fuzzyrepro_book.build.terms]}")
+    book.write("_toc.yml", book.source.joinpath("_toc.yml").read_text() + "\n- file: book/words")
+    book.write("book/index.md", USES)
+    book.write("book/words.md", GLOSSARY)
+    assert links() == [("seed", "Seeds"), ("rule-base", "rule\nbase"), ("rule", "rule")]
+    book.write("book/words.md", GLOSSARY.replace("SGA\n", "SGA\nmask\n"))
+    assert links()[-1] == ("mask", "mask")
 
 
 @pytest.mark.skipif(not shutil.which("latexmk"), reason="needs TeX")

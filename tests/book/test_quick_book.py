@@ -62,6 +62,28 @@ def test_every_figure_and_table_of_the_papers_is_there(quick_book, pages, name):
         assert any(f'/{name}.csv"' in page for page in pages.values())
 
 
+def test_one_page_lists_them_and_panels_link_to_each_other(quick_book, pages):
+    listed = pages[quick_book / "html/book/figures.html"]
+    for name in DIAGRAMS + MEASURED + TABLES:
+        assert f'.html#{name}"' in listed
+        if other := {"a": "b", "b": "a"}.get(name[-1]):
+            figure = re.search(f'(?s)id="{name}".*?</figure>', "".join(pages.values()))[0]
+            assert f'#{name[:-1]}{other}"' in figure
+
+
+def test_every_chapter_leads_to_the_glossary(quick_book, pages):
+    for name in NOTEBOOKS:
+        assert "glossary.html#term-" in pages[quick_book / f"html/notebooks/{name}.html"], name
+    assert "#term-bootstrap" in pages[quick_book / "html/book/protocol.html"]
+
+
+def test_a_chapter_shows_no_log_line(quick_book):
+    for name in NOTEBOOKS:
+        for cell in nbformat.read(quick_book / f"notebooks/{name}.ipynb", as_version=4).cells:
+            if cell.cell_type == "code" and "print(" not in cell.source and name[:4] != "lab-":
+                assert [out.text for out in cell.outputs if out.get("name") == "stdout"] == [], name
+
+
 def test_every_claim_has_a_row_and_a_quick_build_judges_none(quick_book, pages):
     with (quick_book / "results/claims.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))

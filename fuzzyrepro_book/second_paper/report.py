@@ -10,6 +10,7 @@ from fuzzyrepro.study.chapter import Chapter
 from fuzzyrepro_book.second_paper.problems import SAT
 
 CHANCE = "the chance that two runs fall in the paper's order"
+_SAVED = "reading", "ours", "low", "high", "runs", "verdict"
 
 
 def claim(
@@ -23,7 +24,7 @@ def claim(
     comparable: bool = True,
 ) -> None:
     """Record a claim on each set of data in `judged`, with a table of its readings as evidence."""
-    columns, verdicts, evidence = {}, [], f"{id}-readings"
+    columns, verdicts, numbers, evidence = {}, [], [], f"{id}-readings"
     for data, each in judged.items():
         basis = ["reconstructed"] + ["stand-in"] * (data != SAT) + ["emulated"] * emulated
         verdict = chapter.claim(
@@ -31,13 +32,15 @@ def claim(
         )
         verdicts.append(f"*{verdict}* ({markup.text(data)})")
         rows = readings.weigh(each, chapter.comparable and comparable)["by_reading"]
+        numbers += [{"data": data} | {key: row[key] for key in _SAVED} for row in rows]
         columns[data] = {
             row["reading"]: f"{row['verdict']}: {interval(row['ours'], row['low'], row['high'])}"
             for row in rows
         }
     caption = f"""**{statement}** Verdict: {" and ".join(verdicts)}. Each cell gives {measure},
         with its 99% interval."""
-    chapter.table(evidence, pd.DataFrame(columns).rename_axis("Reading"), caption=caption)
+    shown = pd.DataFrame(columns).rename_axis("Reading")
+    chapter.table(evidence, shown, caption=caption, data=pd.DataFrame(numbers))
 
 
 def interval(ours: float, low: float, high: float) -> str:

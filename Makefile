@@ -6,7 +6,7 @@ VENV := .venv/$(BIN)
 BENCH := .venv-bench/$(BIN)
 # efm needs PyTorch. See CONTRIBUTING.md for the small CPU build.
 TORCH ?= torch==2.13.0
-ONLY ?= tuning memetic_tuner rule_selection local_search parallel_models inference regression classification \
+ONLY ?= tuning memetic_tuner rivals rule_selection local_search parallel_models inference regression classification \
 	landsat_peers own_data book_build
 
 .PHONY: book pdf publish test lint bench

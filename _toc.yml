@@ -30,6 +30,7 @@ parts:
       - file: notebooks/efficiency
   - caption: Beyond the papers
     chapters:
+      - file: notebooks/rivals
       - file: notebooks/memetic
       - file: notebooks/local-search
       - file: notebooks/classifier

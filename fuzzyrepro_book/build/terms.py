@@ -9,7 +9,7 @@ from sphinx import addnodes
 from sphinx.util.nodes import make_refnode
 
 # These are everyday words too, so they count as terms only in italics.
-EVERYDAY = {"basis", "cost", "depends", "rule"}
+EVERYDAY = {"basis", "cost", "depends", "profile", "rating", "rule"}
 _PLAIN = str.maketrans("\n’", " '")
 _NOT_PROSE = (
     *(nodes.Titular, nodes.reference, nodes.literal, nodes.math, nodes.raw, nodes.thead),

@@ -84,6 +84,16 @@ def test_a_chapter_shows_no_log_line(quick_book):
                 assert [out.text for out in cell.outputs if out.get("name") == "stdout"] == [], name
 
 
+def test_the_chapters_give_the_ants_one_error(quick_book):
+    def table(name):
+        return pd.read_csv(quick_book / f"results/{name}.csv", index_col="method")["best"]
+
+    ants = table("cacs-every-run")["10 ants"]
+    assert table("sga-every-run")["CACS"].tolist() == ants.tolist()
+    medians = pd.read_csv(quick_book / "results/memetic-errors.csv", index_col="Method")
+    assert medians.loc["CACS", "On the samples"] == pytest.approx(ants.median())
+
+
 def test_every_claim_has_a_row_and_a_quick_build_judges_none(quick_book, pages):
     with (quick_book / "results/claims.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))

@@ -20,6 +20,12 @@ import platformdirs
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from (fuzzyrepro[\w.]*) import", re.MULTILINE)
 
+if numba.version_info.short < (0, 62):  # as on Colab
+    from numba.core.codegen import ll as llvm
+
+    # With this step, its LLVM needs minutes, not seconds, for the genetic algorithms' loop.
+    llvm.set_option("fuzzyrepro", "--combiner-store-merging=false")
+
 
 @cache
 def _source_digest(module: str) -> str:

@@ -89,7 +89,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     build.add_argument("--pdf", action="store_true", help="also write fuzzyrepro.pdf; needs TeX")
     build.set_defaults(run=_build)
 
-    summary = "copy the book's sources and data out, for editing"
+    summary = "copy the book's sources and data out, for editing and publishing"
     init = commands.add_parser("init", help=summary, description=f"{summary.capitalize()}.")
     init.add_argument("folder", metavar="DIR", help="where to; nothing in it is overwritten")
     init.set_defaults(run=_init)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tomllib
 from importlib.metadata import packages_distributions
@@ -22,6 +23,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 UV = shutil.which("uv", path=sysconfig.get_path("scripts")) or shutil.which("uv")
 SYSTEMS = ["x86_64-manylinux_2_28", "windows", "aarch64-apple-darwin", "x86_64-apple-darwin"]
 each_system = pytest.mark.parametrize("system", SYSTEMS)
+COLAB = (ROOT / "tests" / "colab.txt").read_text(encoding="utf-8").splitlines()[2:]
 DISTRIBUTIONS = packages_distributions()
 
 
@@ -111,8 +113,23 @@ def test_the_pack_adds_at_most_35_packages_and_no_tool_of_the_book(system):
 
 
 def test_the_pack_replaces_nothing_on_colab():
-    shipped = (ROOT / "tests" / "colab.txt").read_text(encoding="utf-8").splitlines()
-    pins = [line for line in shipped if not line.startswith("#")]
-    together = resolve([*pins, *library_wheel().requirements], SYSTEMS[0], "3.13")
-    new = {name(line) for line in together} - {name(line) for line in pins}
+    together = resolve([*COLAB, *library_wheel().requirements], SYSTEMS[0], "3.13")
+    new = {name(line) for line in together} - {name(line) for line in COLAB}
     assert new == {"msgspec", "jedi"}  # IPython asks for jedi, which Colab leaves out
+
+
+@pytest.mark.skipif(sys.platform != "linux" or sys.version_info >= (3, 14), reason="unlike Colab")
+def test_the_labs_run_on_the_packs_wheel_and_colabs_versions(tmp_path):
+    wheel = library_wheel()
+    (tmp_path / wheel.name).write_bytes(wheel.archive())
+    pins = [line for line in COLAB if name(line) in LIBRARY_NEEDS]
+    uv("venv", "--python", sys.executable, tmp_path / "venv")
+    python = tmp_path / "venv" / "bin" / "python"
+    uv("pip", "install", "--no-config", "--python", python, tmp_path / wheel.name, *pins)
+    environment = os.environ | {"MPLBACKEND": "agg", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for lab in sorted(ROOT.glob("notebooks/lab-*.ipynb")):
+        code = [cell.source for cell in nbformat.read(lab, 4).cells if cell.cell_type == "code"]
+        command = [python, "-I", "-c", "\n".join(code)]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        assert b": correct" in done.stdout

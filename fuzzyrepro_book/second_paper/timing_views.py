@@ -16,7 +16,7 @@ _MARKERS = {"master-slave": "s", "pollination": "o", "neighbourhood": "^"}
 
 
 def _lines(ax: Axes, runs: pd.DataFrame, x: str, spread: float) -> None:
-    """Mean efficiency with the range of the repeats. Emulated points are hollow."""
+    """Mean efficiency with the range of the repeats. Emulated points are hollow and apart."""
     models = runs.groupby("model", sort=False)
     for position, (model, rows) in enumerate(models):
         points = rows.groupby([x, "emulated"], as_index=False)["efficiency"].agg(
@@ -25,13 +25,16 @@ def _lines(ax: Axes, runs: pd.DataFrame, x: str, spread: float) -> None:
         shade, marker = style.color(str(model)), _MARKERS.get(str(model), "D")
         at = points[x] * spread ** (position - (len(models) - 1) / 2)  # so that ties stay in view
         dashes = "-" if model in THREE else "--"
-        ax.plot(at, points["mean"], dashes, color=shade, marker=marker, ms=5, label=model)
+        for part, (_, line) in enumerate(points.groupby("emulated")):
+            look = {"color": shade, "marker": marker, "ms": 5, "label": "" if part else model}
+            ax.plot(at[line.index], line["mean"], dashes, **look)
         ax.vlines(at, points["min"], points["max"], color=shade, lw=1)
         hollow = points["emulated"]
         ax.scatter(
             at[hollow], points["mean"][hollow], 40, "white", marker=marker, ec=shade, zorder=3
         )
     ax.axhline(1, color=style.GREY, lw=0.8)
+    ax.update_datalim([(runs[x].min(), 0)])
     ticks = sorted(set(runs[x]))
     ax.set(xscale="log", xticks=ticks, xticklabels=[f"{tick:g}" for tick in ticks])
     ax.minorticks_off()

@@ -26,8 +26,8 @@ def _lines(ax: Axes, runs: pd.DataFrame, x: str, spread: float) -> None:
         at = points[x] * spread ** (position - (len(models) - 1) / 2)  # so that ties stay in view
         dashes = "-" if model in THREE else "--"
         for part, (_, line) in enumerate(points.groupby("emulated")):
-            look = {"color": shade, "marker": marker, "ms": 5, "label": "" if part else model}
-            ax.plot(at[line.index], line["mean"], dashes, **look)
+            name = "" if part else model
+            ax.plot(at[line.index], line["mean"], dashes, c=shade, marker=marker, ms=5, label=name)
         ax.vlines(at, points["min"], points["max"], color=shade, lw=1)
         hollow = points["emulated"]
         ax.scatter(

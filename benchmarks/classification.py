@@ -74,10 +74,18 @@ def accuracy(report):
             f"{gmean(ordered.iloc[1:]):.2f} without the most favourable"
         )
         whose, most = ("the tree's", 0.666) if peer == "tree" else (f"{peer}'s", None)
-        what = f"Errors over {whose}, geometric mean"
-        report.add(what, gmean(ordered), "x", at_most=most, note=note)
+        what = f"The classifier's errors over {whose}, geometric mean"
+        report.add(
+            what,
+            gmean(ordered),
+            "times as many",
+            at_most=most,
+            note=note,
+            headline=peer == "histogram boosting",
+        )
     worst, table = ratios["tree"].max(), ratios["tree"].idxmax()
-    report.add("Errors over the tree's, worst table", worst, "x", at_most=1.1, note=table)
+    what = "The classifier's errors over the tree's, worst table"
+    report.add(what, worst, "times as many", at_most=1.1, note=table)
 
 
 def simulated(rows, rng):
@@ -105,7 +113,13 @@ def scaling(report):
     report.add("Fit, 100,000 rows", small[0], "s", at_most=60, note=small[2])
     report.add("Peak memory, 100,000 rows", small[1], "GB", at_most=1)
     note = f"trains on a sample of 200,000; {large[2]}"
-    report.add("Fit, a million rows over 100,000", large[0] / small[0], "x", at_most=12, note=note)
+    report.add(
+        "Fit, a million rows over 100,000",
+        large[0] / small[0],
+        "times as long",
+        at_most=12,
+        note=note,
+    )
     report.add("Peak memory, a million rows", large[1], "GB", at_most=4)
 
 

@@ -47,7 +47,7 @@ def add_test_error(report, name, outcome, **target):
     interval = binomtest(outcome["errors"], outcome["rows"]).proportion_ci(method="wilson")
     note = f"{outcome['rules']} rules; 95% interval {interval.low:.1%} to {interval.high:.1%}"
     error = 100 * outcome["errors"] / outcome["rows"]
-    report.add(f"Test error, {name}", error, "%", note=note, **target)
+    report.add(f"Test error on Landsat, {name}", error, "%", note=note, **target)
 
 
 def main():
@@ -75,7 +75,12 @@ def main():
     p = binomtest(ours, ours + theirs).pvalue
     note = f"{ours} rows missed only by ours, {theirs} only by efm; sign test p = {p:.2g}"
     report.add("Errors fewer than efm's on the folds", theirs - ours, "rows", at_least=1, note=note)
-    report.add("Fit, times as fast as efm", times["efm"] / times[OURS], "x", at_least=10)
+    report.add(
+        "The classifier's fit, against efm",
+        times["efm"] / times[OURS],
+        "times as fast",
+        at_least=10,
+    )
 
     split = X, y, X_test, y_test
     outcomes = {name: on_test_rows(*learner, *split) for name, learner in LEARNERS.items()}

@@ -47,7 +47,7 @@ def plot_sets(columns: Sequence[Column], rules: list[list[Condition]]) -> "Figur
             x, degree = _curve(column, condition)
             _shape(ax, x, level, 0.8 * degree)
             users = f"(rule\N{NO-BREAK SPACE}{','.join(map(str, numbers))})"
-            terms.append(_lines(f"{_words(column, condition)} {users}", 22, 2))
+            terms.append(_lines(f"{_words(column, condition)} {users}", 30, 2))
         ax.set_yticks(np.arange(len(terms)) + 0.4, terms, fontsize=8, **TEXT)
         ax.set_xlabel(_lines(column.name, 36, 1), fontsize=9, **TEXT)
         if column.categories:
@@ -94,7 +94,8 @@ def _miniature(
     x, degree = _curve(column, condition)
     (left, bottom), width = corner, 0.86
     _shape(ax, left + width * (x - x[0]) / (x[-1] - x[0]), bottom, 0.33 * degree)
-    title = "\n".join(_lines(part, letters, 1) for part in (column.name, _words(column, condition)))
+    name, words = _lines(column.name, letters, 1), _words(column, condition)
+    title = f"{name}\n{words}" if len(words) <= letters else _lines(f"{name}: {words}", letters, 2)
     ax.text(left, bottom + 0.39, title, fontsize=7.5, **TEXT)
     ends = column.categories or (f"{column.low:.5g}", f"{column.high:.5g}")
     for at, end, side in ((left, ends[0], "left"), (left + width, ends[-1], "right")):

@@ -74,7 +74,7 @@ def accuracy(report):
             f"{gmean(ordered.iloc[1:]):.2f} without the most favourable"
         )
         whose, most = ("the tree's", 0.666) if peer == "tree" else (f"{peer}'s", None)
-        what = f"The classifier's errors over {whose}, geometric mean"
+        what = f"The classifier's errors against {whose}, geometric mean"
         report.add(
             what,
             gmean(ordered),
@@ -84,7 +84,7 @@ def accuracy(report):
             headline=peer == "histogram boosting",
         )
     worst, table = ratios["tree"].max(), ratios["tree"].idxmax()
-    what = "The classifier's errors over the tree's, worst table"
+    what = "The classifier's errors against the tree's, worst table"
     report.add(what, worst, "times as many", at_most=1.1, note=table)
 
 
@@ -110,11 +110,11 @@ def large_fit(rows):
 def scaling(report):
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         small, large = pool.map(large_fit, (100_000, 1_000_000))
-    report.add("Fit, 100,000 rows", small[0], "s", at_most=60, note=small[2])
+    report.add("The classifier's fit, 100,000 rows", small[0], "s", at_most=60, note=small[2])
     report.add("Peak memory, 100,000 rows", small[1], "GB", at_most=1)
     note = f"trains on a sample of 200,000; {large[2]}"
     report.add(
-        "Fit, a million rows over 100,000",
+        "The classifier's fit on a million rows, against 100,000",
         large[0] / small[0],
         "times as long",
         at_most=12,
@@ -162,7 +162,7 @@ def small_calls(report):
         },
         repeats=3,
     )
-    report.add("Fit, penguins", times["penguins"], "s", at_most=0.5)
+    report.add("The classifier's fit, penguins", times["penguins"], "s", at_most=0.5)
     report.add("Fit, Landsat", times["landsat"], "s")
     report.add("Predict one Landsat row, array", 1000 * times["row"], "µs", at_most=100)
     report.add("Predict one Landsat row, DataFrame", 1000 * times["frame"], "µs")

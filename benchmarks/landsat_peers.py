@@ -43,11 +43,11 @@ def on_test_rows(make, count, X, y, X_test, y_test):
     return {"rules": int(count(model)), "seconds": fit, "errors": errors, "rows": len(y_test)}
 
 
-def add_test_error(report, name, outcome, **target):
+def add_test_error(report, name, outcome, **options):
     interval = binomtest(outcome["errors"], outcome["rows"]).proportion_ci(method="wilson")
     note = f"{outcome['rules']} rules; 95% interval {interval.low:.1%} to {interval.high:.1%}"
     error = 100 * outcome["errors"] / outcome["rows"]
-    report.add(f"Test error on Landsat, {name}", error, "%", note=note, **target)
+    report.add(f"Test error on Landsat, {name}", error, "%", note=note, **options)
 
 
 def main():
@@ -74,7 +74,9 @@ def main():
     ours, theirs = (missed[OURS] & ~missed["efm"]).sum(), (missed["efm"] & ~missed[OURS]).sum()
     p = binomtest(ours, ours + theirs).pvalue
     note = f"{ours} rows missed only by ours, {theirs} only by efm; sign test p = {p:.2g}"
-    report.add("Errors fewer than efm's on the folds", theirs - ours, "rows", at_least=1, note=note)
+    report.add(
+        "Fewer cross-validated errors than efm", theirs - ours, "rows", at_least=1, note=note
+    )
     report.add(
         "The classifier's fit, against efm",
         times["efm"] / times[OURS],
@@ -85,7 +87,7 @@ def main():
     split = X, y, X_test, y_test
     outcomes = {name: on_test_rows(*learner, *split) for name, learner in LEARNERS.items()}
     for name, outcome in outcomes.items():
-        add_test_error(report, name, outcome)
+        add_test_error(report, name, outcome, headline=name in (OURS, "efm"))
     default = on_test_rows(
         lambda: FuzzyRuleClassifier(random_state=SEED), LEARNERS[OURS][1], *split
     )

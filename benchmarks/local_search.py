@@ -36,10 +36,11 @@ rivals = {"Master-slave": master_slave, "Pollination": pollination, "Neighbourho
 theirs = np.array([finals(name, method, LONG) for name, method in rivals.items()])
 wins = (ours < theirs.min(axis=0)).sum()
 report.add(
-    "Local search's median over the lowest of the three",
+    f"Local search after {SHORT:,} evaluations, against the best GA after {LONG:,}",
     np.median(ours) / np.median(theirs, axis=1).min(),
-    "",
+    "of its fitness",
     at_most=1,
     note=f"it ends below all three on {wins} of {len(SEEDS)} pools",
+    headline=True,
 )
 report.save()

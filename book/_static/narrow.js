@@ -1,7 +1,7 @@
 // Keep tables and figures readable in a narrow column. book.css styles the classes set here.
 addEventListener("DOMContentLoaded", () => {
   const SMALL_PX = 520; // below this width a figure's labels are hard to read
-  const BOXES = ".pst-scrollable-table-container, div.math, .output, pre, figure";
+  const BOXES = ".pst-scrollable-table-container, div.math > mjx-container, .output, pre, figure";
   const all = (selector) => document.querySelectorAll(`article :is(${selector})`);
   const overflows = (box) => box.scrollWidth > box.clientWidth + 1;
 

@@ -9,7 +9,7 @@ from typing import Any
 from docutils import nodes
 
 _BLOCK = re.compile(
-    r"(?m)^>>> (?:@|(?:def|class|for|while|with|if|try)\b).*(?:\n\.\.\. .+)*+(?!\n\.\.\.$)"
+    r"(?m)^>>> (?:@|(?:def|class|for|while|with|if|try)\b).*+(?:\n\.\.\. .+)*+(?!\n\.\.\.$)"
 )
 
 

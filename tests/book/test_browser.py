@@ -20,6 +20,7 @@ from playwright.sync_api import expect
 
 from fuzzyrepro import RuleBase, TakagiSugeno, datasets
 from fuzzyrepro.models.partition import Partition
+from fuzzyrepro.study import claims
 from fuzzyrepro.tuning.published import TABLE_1, table_1_model
 from fuzzyrepro_book.live.weight import weight_sweep
 
@@ -123,6 +124,12 @@ def test_a_tap_enlarges_a_figure_and_another_shrinks_it(tab, site):
     assert image.bounding_box()["width"] == small
 
 
+def numbers(text):
+    """As the verdicts page would print them, since the evidence may have more digits."""
+    found = re.findall(r"-?\d(?:[\d,.]*\d)?(?:e-\d+)?", text)
+    return {claims.number(float(number.replace(",", ""))) for number in found}
+
+
 def test_each_verdict_leads_to_its_number_and_interval(tab, site):
     page, evidence, faults = tab(), {}, []
     page.goto((site / "book/verdicts.html").as_uri())
@@ -135,8 +142,7 @@ def test_each_verdict_leads_to_its_number_and_interval(tab, site):
         if link not in evidence:
             page.goto(link)
             evidence[link] = page.locator(f"#{urlsplit(link).fragment}").inner_text()
-        numbers = r"-?\d(?:[\d,.]*\d)?(?:e-\d+)?|∞"
-        if not set(re.findall(numbers, ours)) <= set(re.findall(numbers, evidence[link])):
+        if not numbers(ours) <= numbers(evidence[link]):
             faults.append(f"{claim!r}: {ours!r} is not at {link}")
     assert not faults, "\n".join(faults)
 

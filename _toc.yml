@@ -33,6 +33,7 @@ parts:
       - file: notebooks/rivals
       - file: notebooks/memetic
       - file: notebooks/local-search
+      - file: notebooks/regressor
       - file: notebooks/classifier
       - file: notebooks/own-data
       - file: notebooks/tank

@@ -56,7 +56,8 @@ def measure_release(tables):
 
 
 def coded(X):
-    """Give columns and categories plain names, which every peer takes."""
+    """Give columns and categories plain names, and drop constant columns, as Cubist needs."""
+    X = X.loc[:, X.nunique() > 1]
     text = X.select_dtypes(exclude="number").columns
     codes = {c: "c" + pd.Series(X[c].factorize()[0], X.index).astype(str) for c in text}
     X = X.assign(**codes).astype(dict.fromkeys(text, "category"))

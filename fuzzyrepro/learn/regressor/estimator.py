@@ -52,7 +52,7 @@ class TakagiSugenoRegressor(FittedRules):
         The rules, which print as sentences.
     n_rules_ : int
     sets_ : dict
-        The trapezoid (a, b, c, d) of each word, by column.
+        The trapezoid (a, b, c, d) of each word, by column. The outer two end at infinity.
 
     Notes
     -----

@@ -13,7 +13,7 @@ from fuzzyrepro.learn.plots import Condition
 from fuzzyrepro.models.formats.system import System
 from fuzzyrepro.models.sentences import Sentence, phrase, terms
 from fuzzyrepro.models.takagi_sugeno import TakagiSugeno
-from fuzzyrepro.models.words import Corners, Description, Formula, Input, Rule, Words
+from fuzzyrepro.models.words import Corners, Description, Formula, Frozen, Input, Rule, Words
 
 
 class FittedRules(RegressorMixin, RuleEstimator):
@@ -41,7 +41,8 @@ class FittedRules(RegressorMixin, RuleEstimator):
 
     @property
     def sets_(self) -> dict[str, dict[str, Corners]]:
-        return self.model_.sets
+        sets = self.model_.sets  # less the crisp flags, such as [site is "west"]
+        return Frozen({name: sets[name] for name in self.columns_.names if name in sets})
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the prediction for each row of `X`."""

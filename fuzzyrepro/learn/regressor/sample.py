@@ -10,7 +10,7 @@ from fuzzyrepro.learn.copies import Sample, separate_cases
 
 
 def draw(given: Sample, columns: Columns, most: int, rng: np.random.Generator) -> Sample:
-    """Return at most `most` rows in a random order, whatever their given order."""
+    """Return at most `most` cases in a random order, whatever their given order."""
     sample = separate_cases(given, columns, most)
     sample = sample.take(rng.permutation(len(sample.y))[:most])
     if (wild := wild_rows(sample)).any():

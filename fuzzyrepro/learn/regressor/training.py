@@ -9,13 +9,14 @@ from fuzzyrepro.learn.columns import Columns
 from fuzzyrepro.learn.copies import Sample
 from fuzzyrepro.learn.folds import assign_folds
 from fuzzyrepro.learn.regressor.encoding import Encoding
-from fuzzyrepro.learn.regressor.formulas import Fit, Gram, fit_line
+from fuzzyrepro.learn.regressor.formulas import Fit, Gram, Penalty, fit_line
 from fuzzyrepro.learn.regressor.ramps import descend, tune
 from fuzzyrepro.learn.regressor.splits import Splits
-from fuzzyrepro.learn.regressor.tree import Rows
+from fuzzyrepro.learn.regressor.tree import Rows, Tree
 
 REHEARSAL_ROWS = 10_000
 _FOLDS = 3
+# Prices are in units of the noise's variance, as in `Penalty`.
 _RULE_PRICES = np.array([1e12, 128, 64, 32, 16, 8, 4, 2])  # the first buys no second rule
 _STRENGTHS = 0.3, 1.0, 3.0, 10.0  # of the ridge
 _RAMP_PRICE = 6.0
@@ -36,16 +37,19 @@ def grow(rows: Rows, settings: Settings, price: float) -> Iterator[Fit]:
     yield fit
     splits = Splits(rows, fit, settings.order, settings.max_conditions)
     sloped = splits.active[: len(rows.x) * settings.order]
+
+    def with_formulas(tree: Tree, penalty: Penalty) -> Fit:
+        """Offer slopes to the shared formula and the two new rules, and keep those that pay."""
+        last = len(tree.centres) - 1
+        gram = Gram(tree.with_terms([0, last - 1, last], sloped), rows)
+        return gram.fit(penalty, gram.select(penalty, start=len(tree.terms) + 2))
+
     while len(stages) <= cheapest(stages, price) + _PATIENCE:
         leaves = fit.tree.leaves()
         room = settings.max_rules - len(leaves)
         nodes = leaves * (room > 0) + [0] * (room > 1 and len(leaves) > 1)  # 0 starts a group
-        fits = []
-        for tree in splits.shortlist(fit.tree, nodes):
-            count = len(tree.centres)
-            gram = Gram(tree.with_terms([0, count - 2, count - 1], sloped), rows)
-            fits.append(gram.fit(fit.penalty, gram.select(fit.penalty, len(tree.terms) + 2)))
-        if not (fits := [one for one in fits if one.cost < np.inf]):
+        fits = [with_formulas(tree, fit.penalty) for tree in splits.shortlist(fit.tree, nodes)]
+        if all(one.cost == np.inf for one in fits):
             return
         best = min(fits, key=lambda one: round(one.cost + _RAMP_PRICE * len(one.tree.inputs), 4))
         stages.append(fit := descend(best, rows))

@@ -68,22 +68,21 @@ class Wording:
         self.slack = _SLACK * encoding.y_unit * error
         self.inputs = {j: self._input(j) for j in range(1, len(rows.x))}
 
-        shared, own = _shared_and_own(tree)
-        shared[0] += encoding.y_mean / encoding.y_unit
+        shared, own = (encoding.y_unit * part for part in _shared_and_own(tree))
+        shared[0] += encoding.y_mean
         if not shared[1:].any():
             own[:, 0], shared[0] = own[:, 0] + shared[0], 0
-        each = zip(tree.leaves(), encoding.y_unit * own, strict=True)
+        each = zip(tree.leaves(), own, strict=True)
         rules = [self._rule(leaf, formula) for leaf, formula in each]
         low, high = encoding.limits
-        within = (high - low) / 20
+        if within := (high - low) / 20:
+            low, high = rounded(low, within, floor), rounded(high, within, ceil)
         self.model = TakagiSugeno.from_rules(
             self._in_column_order(),
             [rule for rule in rules if rule],
             target,
-            shared=self._formula(encoding.y_unit * shared, tree.centres[0]),
-            limits=(rounded(low, within, floor), rounded(high, within, ceil))
-            if within
-            else (low, low),
+            shared=self._formula(shared, tree.centres[0]),
+            limits=(low, high),
             otherwise=rounded(encoding.y_mean, self.slack),
         )
 
@@ -122,10 +121,8 @@ class Wording:
                 words = tuple(map(column.spell, corners[2:4]))
             sets = {word: tuple(corners[2 * i : 2 * i + 4]) for i, word in enumerate(words)}
         if isinstance(item, Table):
-            effects = [rounded(effect, self.slack) for effect in item.effects]
-            return Input(
-                column.name, sets, table=dict(zip(categories, effects, strict=False)), fill=0
-            )
+            table = {c: rounded(item.effects[k], self.slack) for k, c in enumerate(categories)}
+            return Input(column.name, sets, table=table, fill=0)
         within = (item.high - item.low) / 20
         low = _rounded_in(column, item.low, within, floor)
         high = _rounded_in(column, item.high, within, ceil)

@@ -254,6 +254,7 @@ def test_flags_have_their_own_words():
     slope = X["soil"].map({"clay": 5, "loam": -5, "sand": 0, "silt": 1}) * (1 + 2 * X["wet"])
     fitted = TakagiSugenoRegressor().fit(X, slope * X["a"] + rng.normal(0, 0.1, 600))
     assert list(fitted.sets_["wet"]) == ["0", "1"]
+    assert set(fitted.sets_) <= set(X)
     assert any("soil is not" in rule.premise for rule in fitted.rules_)
     for rule in fitted.rules_:
         assert not ('soil is "' in rule.premise and "soil is not" in rule.premise)

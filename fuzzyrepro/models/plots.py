@@ -46,7 +46,7 @@ def plot_sets(model: Description) -> Any:
             ax.plot(x, [0, 1, 1, 0], color=color, linewidth=1.6)
             if len(item.sets) <= _MOST_LABELS:
                 middle = np.clip(x[1:3], low, high).mean()
-                level = 1.04 + 0.13 * (k % 2) * (len(item.sets) > 3)
+                level = 1.04 + 0.13 * (k % 2) * (len(item.sets) > 2)
                 ax.text(middle, level, word, color=color, ha="center", fontsize=8, **TEXT)
         ax.set(xlim=(low, high), ylim=(0, 1.32), yticks=[0, 0.5, 1])
         ax.set_ylabel("membership" if (place - 1) % across == 0 else "")

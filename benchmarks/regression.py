@@ -120,23 +120,20 @@ def accuracy(report):
         ("Cubist", "RMSE over Cubist's, with as many rules", {"at_most": 0.95}),
         ("boosting", "RMSE over histogram boosting's", {}),
         ("explainable", "RMSE over explainable boosting's", {}),
-        ("characters", "Printed characters over the earlier release's", {"at_most": 0.5}),
-        ("speed", "Speed of a fit over the earlier release's", {"at_least": 2}),
+        ("characters", "printed characters over the earlier release's", {"at_most": 0.5}),
+        ("speed", "speed of fitting over the earlier release's", {"at_least": 2}),
     ):
         ratios = figures[column]
         note = f"{len(ratios)} tables, from {ratios.min():.2f} to {ratios.max():.2f}"
-        report.add(what, gmean(ratios), "x", note=note, **target)
-        report.add(
-            f"The same on the {len(unseen)} unseen tables", gmean(unseen[column]), "x", **target
-        )
-    worst, what = (
-        figures["baseline"].idxmax(),
-        "RMSE over the better of a tree and a line, worst table",
-    )
+        what, headline = f"The regressor's {what}", column in ("Cubist", "boosting")
+        report.add(what, gmean(ratios), "x", note=note, headline=headline, **target)
+        report.add(f"{what}, {len(unseen)} unseen tables", gmean(unseen[column]), "x", **target)
+    worst = figures["baseline"].idxmax()
+    what = "The regressor's RMSE over the better of a tree's and a line's, worst table"
     report.add(what, figures.loc[worst, "baseline"], "x", at_most=1.05, note=worst)
     for name, target in ("concrete", 6.0), ("power plant", 3.9):
         error = np.sqrt(measure(splits_of(*tables[name], held_out=10_000))[:, 0].mean())
-        report.add(f"RMSE on {name}, over all five folds", error, "", at_most=target)
+        report.add(f"The regressor's RMSE on {name}, all five folds", error, "", at_most=target)
     for name, row in figures.iterrows():
         note = (
             f"{row['release']:.2f} of the earlier release's, {row['Cubist']:.2f} of Cubist's, "
@@ -196,14 +193,16 @@ def large_fit(rows):
 def speed(report):
     X, y = (part.sample(300, random_state=SEED) for part in datasets.concrete())
     times = side_by_side({"fit": lambda: TakagiSugenoRegressor().fit(X, y)}, repeats=3)
-    report.add("Fit, 300 rows of concrete", times["fit"], "s", at_most=0.5)
+    report.add("Regressor's fit, 300 rows of concrete", times["fit"], "s", at_most=0.5)
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         small, large = pool.map(large_fit, (100_000, 1_000_000))
-    report.add("Fit, 100,000 rows", small[0], "s", at_most=60, note=small[2])
-    report.add("Peak memory, 100,000 rows", small[1], "GB", at_most=1)
+    report.add("Regressor's fit, 100,000 rows", small[0], "s", at_most=60, note=small[2])
+    report.add("Regressor's peak memory, 100,000 rows", small[1], "GB", at_most=1)
     ratio = large[0] / small[0]
-    report.add("Fit, a million rows over 100,000", ratio, "x", at_most=12, note=large[2])
-    report.add("Peak memory, a million rows", large[1], "GB", at_most=4)
+    report.add(
+        "Regressor's fit, a million rows over 100,000", ratio, "x", at_most=12, note=large[2]
+    )
+    report.add("Regressor's peak memory, a million rows", large[1], "GB", at_most=4)
 
 
 def new_report():

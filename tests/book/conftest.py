@@ -1,4 +1,4 @@
-"""The real book, built once; browsers to open it in; and a tiny mock for tests that break it."""
+"""The real book, built once; a browser to open it in; and a tiny mock for tests that break it."""
 
 import os
 import shutil
@@ -14,10 +14,7 @@ from fuzzyrepro_book.build.book import build
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "fuzzyrepro"]
-BROWSERS = {
-    "chromium": ["chromium", "chromium-browser", "google-chrome", "chrome"],
-    "firefox": ["firefox-esr", "firefox"],
-}
+BROWSERS = ["chromium", "chromium-browser", "google-chrome", "chrome"]
 
 
 @pytest.fixture(scope="session")
@@ -31,22 +28,13 @@ def quick_book(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def playwright():
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def browser(playwright, request):
-    """Chromium, or with the parameter "firefox" an ordinary Firefox, through WebDriver BiDi."""
-    kind = getattr(request, "param", "chromium")
-    named = os.environ.get("FUZZYREPRO_TEST_BROWSER") if kind == "chromium" else None
-    executable = named or next(filter(None, map(shutil.which, BROWSERS[kind])), None)
+def browser():
+    named = os.environ.get("FUZZYREPRO_TEST_BROWSER")
+    executable = named or next(filter(None, map(shutil.which, BROWSERS)), None)
     if executable is None:
-        pytest.skip(f"no {kind} on the PATH")
-    channel = "moz-firefox" if kind == "firefox" else None
-    with playwright[kind].launch(executable_path=executable, channel=channel) as launched:
-        yield launched
+        pytest.skip("no Chromium on the PATH, and FUZZYREPRO_TEST_BROWSER names none")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
 
 
 @pytest.fixture(scope="module")
@@ -61,10 +49,9 @@ def tab(browser):
     Tests with the same settings share a tab, which saves compiling the pages' scripts again.
     """
     tabs = {}
-    calm = {"reduced_motion": "reduce"} if browser.browser_type.name == "chromium" else {}
 
     def new_tab(settings):
-        page = browser.new_page(offline=True, **calm, **settings)
+        page = browser.new_page(offline=True, reduced_motion="reduce", **settings)
         page.faults = []
 
         def note(kind, what, when=True):

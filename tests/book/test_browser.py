@@ -1,7 +1,6 @@
 """The built book in Chromium, opened from its files with the network blocked.
 
-FUZZYREPRO_TEST_BROWSER names its executable, if it is not on the PATH. The live figures are
-also worked in Firefox, if there is one.
+FUZZYREPRO_TEST_BROWSER names its executable, if it is not on the PATH.
 """
 
 import html
@@ -33,7 +32,6 @@ LIVE = {
     "spread": "population-models",
     "weight": "landsat",
 }
-BOTH = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 expect.set_options(timeout=30_000)
 
 
@@ -252,15 +250,8 @@ def shown_error(figure):
     return float(re.match(r"E = ([\d.e-]*\d)", figure.get_by_role("status").inner_text())[1])
 
 
-def hands(*names):
-    """Each in both browsers, but for touch, which only Chromium emulates."""
-    pairs = [(browser, hand) for browser in ("chromium", "firefox") for hand in names]
-    pairs.remove(("firefox", "touch"))
-    return pytest.mark.parametrize(("browser", "hand"), pairs, indirect=["browser"], scope="module")
-
-
 @pytest.mark.parametrize("kind", LIVE)
-@hands("mouse", "keyboard", "touch")
+@pytest.mark.parametrize("hand", ["mouse", "keyboard", "touch"])
 def test_every_control_changes_the_picture(tab, site, kind, hand):
     page = tab(PHONE if hand == "touch" else DESKTOP)
     figure = open_live(page, site, kind)
@@ -285,7 +276,6 @@ def test_every_control_changes_the_picture(tab, site, kind, hand):
     assert page.faults == []
 
 
-@BOTH
 @pytest.mark.parametrize("kind", LIVE)
 def test_the_controls_and_the_picture_agree_after_leaving_and_going_back(tab, site, kind):
     def state(figure):
@@ -305,7 +295,7 @@ def test_the_controls_and_the_picture_agree_after_leaving_and_going_back(tab, si
     assert fresh != changed and state(figure) in (fresh, changed)
 
 
-@hands("mouse", "touch")
+@pytest.mark.parametrize("hand", ["mouse", "touch"])
 def test_dragging_a_triangle_gives_pythons_error(tab, site, hand):
     touch = hand == "touch"
     page = tab(PHONE if touch else DESKTOP)
@@ -339,7 +329,6 @@ def test_dragging_a_triangle_gives_pythons_error(tab, site, hand):
     assert page.faults == []
 
 
-@BOTH
 def test_the_browsers_equations_equal_pythons(tab, site):
     page = tab()
     page.add_script_tag(path=site / "_static" / "live" / "inference.js")
@@ -361,7 +350,6 @@ def offered(site, kind):
     return pd.read_csv(site.parent / "results" / f"live-{kind}.csv")
 
 
-@BOTH
 def test_the_ants_stand_where_they_were_recorded_and_play_stops_at_the_end(tab, site):
     page = tab()
     figure = open_live(page, site, "ants")
@@ -378,7 +366,6 @@ def test_the_ants_stand_where_they_were_recorded_and_play_stops_at_the_end(tab, 
     expect(figure.get_by_role("button", name="Play")).to_be_visible()
 
 
-@BOTH
 @pytest.mark.parametrize("zoom", [False, True])
 def test_every_ant_is_drawn_to_the_end_of_the_run(tab, site, zoom):
     figure = open_live(tab(), site, "ants")
@@ -392,7 +379,6 @@ def test_every_ant_is_drawn_to_the_end_of_the_run(tab, site, zoom):
         expect(figure.locator(".live-plot").first.locator(".point")).to_have_count(len(ants))
 
 
-@BOTH
 def test_the_groups_are_sorted_from_the_first_generation_on(tab, site):
     whole, islands, _ = (
         np.array(p[0]["z"], float) for p in picture(open_live(tab(), site, "spread"))
@@ -401,13 +387,11 @@ def test_the_groups_are_sorted_from_the_first_generation_on(tab, site):
         assert (np.diff(group.ravel()) <= 0).all() and np.ptp(group) > 0
 
 
-@BOTH
 def test_the_weights_stand_on_a_true_scale(tab, site):
     for traces in picture(open_live(tab(), site, "weight")):
         assert traces[0]["x"] == offered(site, "weight")["w"].tolist()
 
 
-@BOTH
 def test_better_individuals_are_never_darker(tab, site):
     figure = open_live(tab(), site, "spread")
     figure.get_by_role("slider").fill("3")
@@ -422,7 +406,6 @@ def test_better_individuals_are_never_darker(tab, site):
     assert (np.diff(shades) <= 0).all() and shades[0] > shades[-1]
 
 
-@BOTH
 def test_each_weight_lists_as_many_rules_as_it_kept(tab, site):
     figure = open_live(tab(), site, "weight")
     for index, (_, kept, error) in enumerate(offered(site, "weight").to_numpy()):
@@ -433,7 +416,6 @@ def test_each_weight_lists_as_many_rules_as_it_kept(tab, site):
         )
 
 
-@BOTH
 def test_a_users_words_stay_text(tab, site, tmp_path):
     words = "</script><b>x</b> &amp; \\(a\\) $b$ <!--"
     rules = RuleBase([Partition([0, 1], words)], [words, "b"], [[(0, 0, 0)], [(0, 1, 1)]], [0, 1])

@@ -7,6 +7,7 @@ dependencies:
   - python=3.12 # Binder understands only this form
   - chardet>=7.4.3
   - cloudpickle>=3.0
+  - docutils>=0.20
   - filelock>=3.13
   - ipykernel>=6.29
   - ipyparallel>=9.2,<10
@@ -33,6 +34,7 @@ dependencies:
   - pyzmq>=26.0
   - scikit-learn>=1.6
   - scipy>=1.15
+  - sphinx>=7.3
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip

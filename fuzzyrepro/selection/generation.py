@@ -11,12 +11,7 @@ from numba.extending import register_jitable
 from fuzzyrepro._jit import jit
 from fuzzyrepro.selection.evaluation import evaluate
 from fuzzyrepro.selection.operators import choose, copy, cross, mutate, start_stream, uniform
-from fuzzyrepro.selection.population import (
-    Individuals,
-    Population,
-    mates_in,
-    with_parents,
-)
+from fuzzyrepro.selection.population import Individuals, Population, mates_in, with_parents
 
 
 @register_jitable(_nrt=False)

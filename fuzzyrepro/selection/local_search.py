@@ -76,13 +76,15 @@ def search(
     """Sweep until a sweep gains nothing, kick the best mask so far, and begin again."""
     run_sweep = sweep if isinstance(fitness, Evaluator) else sweep.py_func  # compiled or not
     while progress.evals_left:
-        values, before = np.empty(1), None
+        values = np.empty(1)
         evaluate(fitness, mask, values)
         progress.note(mask, values)
-        while progress.evals_left and values[-1] != before:
+        while progress.evals_left:
             before, order = values[-1], rng.permutation(bits)[: progress.evals_left]
             values = run_sweep(fitness, mask, before, order)
             progress.note(mask, values)
+            if values[-1] == before:
+                break
         mask = progress.best_mask.copy()
         for bit in rng.integers(bits, size=kick):
             flip(mask[0], bit)

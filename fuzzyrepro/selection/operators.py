@@ -4,6 +4,7 @@ Every child draws from a random stream of its own, named by the run's key and th
 number. So a child is the same whichever process makes it.
 
 `_nrt=False` marks a kernel that makes no arrays, so that numba need not count references in it.
+What it calls inherits that, unless marked `_nrt=True`.
 """
 
 import numpy as np

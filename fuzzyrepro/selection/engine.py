@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any, Protocol
 
-import numpy as np
+from numba.extending import register_jitable
 
 from fuzzyrepro._jit import jit
 from fuzzyrepro.parallel.links import Links
@@ -21,9 +21,9 @@ from fuzzyrepro.selection.logbook import LOGGED_GENERATIONS, Logbook, merge, new
 from fuzzyrepro.selection.plan import Evaluate, Plan, make_plan
 from fuzzyrepro.selection.population import (
     Group,
-    Individuals,
     Population,
     first_population,
+    founders,
     room_for_children,
 )
 from fuzzyrepro.tuning.budget import report
@@ -84,9 +84,7 @@ class Engine:
 
     def hold(self, population: Population, plan: Plan) -> None:
         self.population, self._log = population, new_logbook(population, plan)
-        self._seconds, own = self._log.seconds, population.own
-        groups = population.parent_groups
-        self._founders = Individuals(population.masks[own], np.empty(len(own)), groups, own)
+        self._seconds = self._log.seconds
         if isinstance(self.fitness, Evaluator):
             self._generations(self.fitness)  # loads the compiled loop
         if not isinstance(self.fitness, Evaluator) or self.links.size > 1:
@@ -114,29 +112,36 @@ class Engine:
 
     def _generations(self, fitness: Any) -> Iterator[int]:
         loop = _generations if isinstance(fitness, Evaluator) else _generations.py_func
-        return loop(self.population, self._founders, fitness, self._log)
+        return loop(self.population, fitness, self._log)
 
 
 @jit(_nrt=False)
-def _generations(
-    population: Population, founders: Individuals, fitness: Any, log: Logbook
-) -> Iterator[int]:
+def _generations(population: Population, fitness: Any, log: Logbook) -> Iterator[int]:
     """Pause after each generation, from the first population on, and yield its line in the log.
 
-    Compiled, it holds no reference to its arguments, which the `Engine` keeps alive.
+    Compiled, it holds no reference to its arguments, which the `Engine` keeps alive. It is kept
+    short since numba 0.61 takes minutes over a generator with more arrays in it.
     """
-    evaluate(fitness, founders.masks, founders.values)
-    for i, place in enumerate(population.own):
-        population.values[place] = founders.values[i]
-    generation, line, newcomers = 0, 0, founders
+    generation, line = 0, 0
     while True:
-        note(log, line, population, newcomers, generation)
+        next_line = _step(population, fitness, log, generation, line)
         yield line
-        if generation == log.checkpoints[line]:
-            line += 1
-        generation += 1
+        generation, line = generation + 1, next_line
+
+
+@register_jitable(_nrt=False)
+def _step(population: Population, fitness: Any, log: Logbook, generation: int, line: int) -> int:
+    """Run a generation, note it in this line of the log, and return the line for the next."""
+    if generation:
         newcomers = room_for_children(population, generation)
         advance(population, fitness, newcomers)
+    else:
+        newcomers = founders(population)
+        evaluate(fitness, newcomers.masks, newcomers.values)
+        for i, place in enumerate(population.own):
+            population.values[place] = newcomers.values[i]
+    note(log, line, population, newcomers, generation)
+    return line + (generation == log.checkpoints[line])
 
 
 @cache
@@ -146,4 +151,5 @@ def _load_steps() -> None:
     population = first_population(plan, [Group(range(1), range(1), [0])], 1, False)
     children = room_for_children(population, 1)
     advance(population, evaluator(sum, 1), children)
+    founders(population)
     note(new_logbook(population, plan), 0, population, children, 0)

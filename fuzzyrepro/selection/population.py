@@ -101,6 +101,13 @@ def _first(count: int, room: Individuals) -> Individuals:
 
 
 @jit(inline="always")
+def founders(population: Population) -> Individuals:
+    """A copy of this engine's part of the first population, numbered by their places."""
+    masks, values, groups, _ = with_parents(_first(0, population.room), population)
+    return Individuals(masks, values, groups, population.own)
+
+
+@jit(inline="always")
 def room_for_children(population: Population, generation: int) -> Individuals:
     """This engine's children of a generation, yet to be bred, as far as the budget reaches."""
     births, room, settings = population.births, population.room, population.settings

@@ -45,11 +45,10 @@ def imported_packages(paths):
 def uv(*arguments, lines=()):
     if UV is None:
         pytest.skip("needs uv")
-    environment = os.environ | {"UV_HTTP_RETRIES": "0"}
-    options = {"cwd": ROOT, "env": environment, "capture_output": True, "encoding": "utf-8"}
+    options = {"cwd": ROOT, "capture_output": True, "encoding": "utf-8"}
     done = subprocess.run([UV, *arguments], input="\n".join(lines), **options)
     if "Failed to fetch" in done.stderr:
-        pytest.skip("needs the package index")
+        pytest.skip(f"needs the package index: {done.stderr}")
     assert done.returncode == 0, done.stderr
     return done.stdout
 

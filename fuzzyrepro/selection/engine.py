@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any, Protocol
 
+import numpy as np
 from numba.extending import register_jitable
 
 from fuzzyrepro._jit import jit
@@ -28,7 +29,7 @@ from fuzzyrepro.selection.population import (
 )
 from fuzzyrepro.tuning.budget import report
 
-Notes = tuple[Logbook, list[tuple[int, int, int, int]]]  # with the migrations that arrived
+Notes = tuple[Logbook, list[int]]  # with four numbers for each migration that arrived
 
 
 class Model(Protocol):
@@ -60,7 +61,7 @@ def run(
 
         notes = run_linked(prepare, model.max_engines, model.linked_pairs, client)
     logbooks, migrations = zip(*filter(None, notes), strict=True)
-    arrived = [row for rows in migrations for row in rows]
+    arrived = np.concatenate([np.array(numbers, int) for numbers in migrations]).reshape(-1, 4)
     result = merge(model.plan, logbooks, arrived, len(notes), in_step or client is None)
     return report(model.plan.fitness, result)
 
@@ -79,7 +80,7 @@ class Engine:
 
     def __init__(self, fitness: Evaluate, links: Links) -> None:
         self.fitness, self.links, self.rank = fitness, links, links.rank
-        self._migrations: list[tuple[int, int, int, int]] = []
+        self._migrations: list[int] = []
         self._log: Logbook | None = None
 
     def hold(self, population: Population, plan: Plan) -> None:
@@ -104,7 +105,7 @@ class Engine:
 
     def note_migration(self, sent: int, source: int, target: int, arrived: int) -> None:
         if sent <= LOGGED_GENERATIONS:
-            self._migrations.append((sent, source, target, arrived))
+            self._migrations += sent, source, target, arrived
 
     def work(self, model: Model) -> Notes | None:
         model.run(self)

@@ -26,7 +26,7 @@ def advance(population: Population, fitness: Any, children: Individuals) -> None
 def breed(population: Population, children: Individuals) -> None:
     """Section 2.2: a child copies a parent, may be crossed with a second, and is mutated."""
     masks, values, settings = population.masks, population.values, population.settings
-    chance = population.random_stream
+    chance, log_stay = population.random_stream, np.log1p(-settings.mutation)
     for i in range(len(children.masks)):
         child, mates = children.masks[i], mates_in(population, children.groups[i])
         start_stream(chance, settings.key, children.numbers[i])
@@ -34,7 +34,7 @@ def breed(population: Population, children: Individuals) -> None:
         if uniform(chance) < settings.crossover:
             second = masks[choose(mates, values, settings.tournament, chance)]
             cross(child, second, settings.bits, chance)
-        mutate(child, settings.bits, settings.mutation, chance)
+        mutate(child, settings.bits, log_stay, chance)
 
 
 @jit(_nrt=True)

@@ -66,7 +66,7 @@ def note(
 def merge(
     plan: Plan,
     logbooks: Sequence[Logbook],
-    migrations: list[tuple[int, int, int, int]],
+    migrations: np.ndarray,
     engines: int,
     in_step: bool,
 ) -> Result:
@@ -95,7 +95,7 @@ def merge(
     evals = joined("evals").sum(axis=1)
     columns = {"evals": evals, "best": joined("lowest").min(axis=1), "mean": mean}
     details = {"engines": engines, "seconds": max(log.seconds[-1] for log in logbooks)}
-    details["migrations"] = np.array(sorted(migrations), int).reshape(-1, 4)
+    details["migrations"] = migrations[np.lexsort(migrations.T[::-1])]
     if plan.record:
         columns["diversity"] = diversity(joined("masks"))
         details["values"] = values

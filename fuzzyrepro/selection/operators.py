@@ -94,10 +94,10 @@ def cross(child: np.ndarray, other: np.ndarray, bits: int, stream: np.ndarray) -
 
 
 @jit(_nrt=False)
-def mutate(child: np.ndarray, bits: int, rate: float, stream: np.ndarray) -> None:
-    """Flip each bit with probability `rate`, by drawing the geometric gaps between flips."""
-    position, log_stay = -1.0, np.log1p(-rate)
-    while rate > 0:
+def mutate(child: np.ndarray, bits: int, log_stay: float, stream: np.ndarray) -> None:
+    """Flip each bit with probability 1 - exp(log_stay), by drawing the gaps between flips."""
+    position = -1.0
+    while log_stay < 0:
         position += 1 + np.floor(np.log(1 - uniform(stream)) / log_stay)
         if position >= bits:
             return

@@ -58,11 +58,19 @@ with cluster(engines=2) as client:
             0.9,
         ),
         (
-            "Pollination, Landsat fitness with incremental updates",
+            "Pollination, incremental updates, 2 subpopulations",
             pollination,
             pool.fitness(),
             4_000_000,
             {"subpopulations": 2},
+            0.9,
+        ),
+        (
+            "Pollination, incremental updates, the default 4 subpopulations",
+            pollination,
+            pool.fitness(),
+            4_000_000,
+            {},
             0.9,
         ),
         (

@@ -116,21 +116,24 @@ def accuracy(report):
     figures = pd.DataFrame(figures).T
     unseen = figures.drop(developed_on)
     for column, what, target in (
-        ("release", "RMSE over the earlier release's", {"at_most": 1.03}),
-        ("Cubist", "RMSE over Cubist's, with as many rules", {"at_most": 0.95}),
-        ("boosting", "RMSE over histogram boosting's", {}),
-        ("explainable", "RMSE over explainable boosting's", {}),
-        ("characters", "printed characters over the earlier release's", {"at_most": 0.5}),
-        ("speed", "speed of fitting over the earlier release's", {"at_least": 2}),
+        ("release", "RMSE against the earlier release's", {"at_most": 1.03}),
+        ("Cubist", "RMSE against Cubist's, with as many rules", {"at_most": 0.95}),
+        ("boosting", "RMSE against histogram boosting's", {}),
+        ("explainable", "RMSE against explainable boosting's", {}),
+        ("characters", "printed characters against the earlier release's", {"at_most": 0.5}),
+        ("speed", "speed of fitting against the earlier release's", {"at_least": 2}),
     ):
         ratios = figures[column]
         note = f"{len(ratios)} tables, from {ratios.min():.2f} to {ratios.max():.2f}"
         what, headline = f"The regressor's {what}", column in ("Cubist", "boosting")
-        report.add(what, gmean(ratios), "x", note=note, headline=headline, **target)
-        report.add(f"{what}, {len(unseen)} unseen tables", gmean(unseen[column]), "x", **target)
+        unit = {"characters": "times as many", "speed": "times as fast"}.get(
+            column, "times as large"
+        )
+        report.add(what, gmean(ratios), unit, note=note, headline=headline, **target)
+        report.add(f"{what}, {len(unseen)} unseen tables", gmean(unseen[column]), unit, **target)
     worst = figures["baseline"].idxmax()
-    what = "The regressor's RMSE over the better of a tree's and a line's, worst table"
-    report.add(what, figures.loc[worst, "baseline"], "x", at_most=1.05, note=worst)
+    what = "The regressor's RMSE against the better of a tree's and a line's, worst table"
+    report.add(what, figures.loc[worst, "baseline"], "times as large", at_most=1.05, note=worst)
     for name, target in ("concrete", 6.0), ("power plant", 3.9):
         error = np.sqrt(measure(splits_of(*tables[name], held_out=10_000))[:, 0].mean())
         report.add(f"The regressor's RMSE on {name}, all five folds", error, "", at_most=target)
@@ -200,7 +203,11 @@ def speed(report):
     report.add("Regressor's peak memory, 100,000 rows", small[1], "GB", at_most=1)
     ratio = large[0] / small[0]
     report.add(
-        "Regressor's fit, a million rows over 100,000", ratio, "x", at_most=12, note=large[2]
+        "Regressor's fit on a million rows, against 100,000",
+        ratio,
+        "times as long",
+        at_most=12,
+        note=large[2],
     )
     report.add("Regressor's peak memory, a million rows", large[1], "GB", at_most=4)
 

@@ -14,7 +14,9 @@ addEventListener("DOMContentLoaded", () => {
     for (const image of all("figure:not(.enlarged) > img")) {
       image.classList.toggle("small", image.width > 0 && image.width < SMALL_PX);
     }
-    for (const box of all(BOXES)) box.classList.toggle("scrolls", overflows(box));
+    const boxes = [...all(BOXES)];
+    for (const box of boxes) box.classList.remove("scrolls"); // the hint must not sway the measure
+    for (const box of boxes.filter(overflows)) box.classList.add("scrolls");
   }
 
   for (const cell of all("table.table td")) {

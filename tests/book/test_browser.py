@@ -381,7 +381,7 @@ def test_every_ant_is_drawn_to_the_end_of_the_run(tab, site, zoom):
 
 def test_the_groups_are_sorted_from_the_first_generation_on(tab, site):
     whole, islands, _ = (
-        np.array(p[0]["z"], float) for p in picture(open_live(tab(), site, "spread"))
+        np.array(p[0]["z"], float) for p in picture(open_live(tab(), site, "spread"))[:3]
     )
     for group in whole, islands[:4, :4], islands[-4:, -4:]:
         assert (np.diff(group.ravel()) <= 0).all() and np.ptp(group) > 0

@@ -60,7 +60,8 @@ def _link_first_uses(app: Any, page: nodes.document, name: str) -> None:
         for use in pattern.finditer(text.translate(_PLAIN)):
             term = terms[use[1].lower()]
             glossary, anchor = entries[term]
-            if anchor in linked or (term in EVERYDAY and node.parent.tagname != "emphasis"):
+            everyday = term in EVERYDAY and node.parent.tagname != "emphasis"
+            if anchor in linked or everyday or (term.isupper() and use[1] != term):  # as "heat"
                 continue
             words = nodes.Text(text[use.start() : use.end()])
             link = make_refnode(app.builder, name, glossary, anchor, words)

@@ -131,10 +131,9 @@ def test_a_chapters_buttons_copy_the_code_that_the_build_ran(copied, quick_book)
     assert len(copied["book/reference/api"]) > 20
     for path in quick_book.glob("notebooks/*.ipynb"):
         ran = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-        ran = [source for source in ran if source != "chapter.close()"]
         texts = [text for kind, text in copied[f"notebooks/{path.stem}"] if kind == "cell_input"]
         pasted, expected = (ast.unparse(ast.parse("\n".join(cells))) for cells in (texts, ran))
-        assert pasted == expected, path.name
+        assert expected in (pasted, f"{pasted}\nchapter.close()"), path.name
 
 
 @pytest.mark.parametrize(

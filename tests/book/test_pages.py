@@ -138,7 +138,7 @@ def test_a_terms_first_use_in_prose_leads_to_the_glossary(book):
     book.write("book/index.md", USES)
     book.write("book/words.md", GLOSSARY)
     assert links() == [("seed", "Seeds"), ("rule-base", "rule\nbase"), ("rule", "rule")]
-    book.write("book/words.md", GLOSSARY.replace("SGA\n", "SGA\nmask\n"))
+    book.write("book/words.md", GLOSSARY.replace("SGA\n", "SGA\nmask\nAND\n"))
     assert links()[-1] == ("mask", "mask")
 
 

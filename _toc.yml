@@ -3,6 +3,7 @@ root: book/index
 parts:
   - caption: Start
     chapters:
+      - file: book/article
       - file: book/verdicts
       - file: book/figures
       - file: book/protocol

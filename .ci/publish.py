@@ -1,6 +1,5 @@
-"""Take the published verdicts, and the README's figure and table, from a finished paper build."""
+"""Take the published verdicts, and the README's figure and results, from a finished paper build."""
 
-import csv
 import json
 import re
 import shutil
@@ -10,31 +9,30 @@ from pathlib import Path
 from fuzzyrepro.study.claims import number
 
 ROOT = Path(__file__).parent.parent
-HEADLINES = [
-    "cacs-table1-error",
-    "cacs-k10-best",
-    "cacs-faster-than-sga",
-    "sga-better-minimum",
-    "pollination-near-linear",
-    "heat-pollination-better",
-    "sat-pollination-no-better",
-    "sat-neighborhood-inefficient",
-]
+MARKED = r"(?s)(?<=<!-- {} -->\n).*?(?=<!-- end -->)"
 
 
-def headline_table(claims_file):
-    with claims_file.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    lines = ["| The papers say | On | Verdict | Basis |", "|:--|:--|:--|:--|"]
-    for row in (row for id in HEADLINES for row in rows if row["id"] == id):
-        verdict = f"**{row['verdict']}**"
-        if row["basis"] == "exact" and row["reported"][0].isdigit():
-            ours, *ends = (number(float(row[key])) for key in ("ours", "low", "high") if row[key])
-            spread = f"; 95% of means of 10 runs lie from {' to '.join(ends)}" if ends else ""
-            verdict += f" (ours: {ours}{spread})"
-        statement = row["statement"].removesuffix(".")
-        lines.append(f"| {statement} | {row['data']} | {verdict} | {row['basis']} |")
-    return "\n".join(lines)
+def findings(build):
+    """The front page's list as the build filled it in, with plain words for its badges."""
+    front = (build / ".fuzzyrepro-cache/site/source/index.md").read_text(encoding="utf-8")
+    text = re.search(MARKED.format("findings"), front)[0]
+    text = re.sub(r"\[\[([\w ]+)\]\(#[^)]*\)\]\{[^}]*\}", r"*\1*", text)
+    return text.replace("* *", "* and *")
+
+
+def benchmarks():
+    """The rows that the stored reports mark as headlines, in a table for each machine."""
+    tables = {}
+    for file in sorted((ROOT / "data" / "benchmarks").glob("*.json")):
+        report = json.loads(file.read_bytes())
+        for row in (row for row in report["rows"] if row.get("headline")):
+            measured = f"{number(row['value'])} {row['unit']}".replace(" %", "%").strip()
+            missed = f" (misses our target of {row['target']})" * (row["met"] is False)
+            tables.setdefault(report["machine"], []).append(
+                f"| {row['what']} | {measured}{missed} |"
+            )
+    head = "On {}:\n\n| What | Measured |\n|:--|:--|"
+    return "\n".join("\n".join([head.format(cpu), *rows, ""]) for cpu, rows in tables.items())
 
 
 def publish(build):
@@ -43,10 +41,9 @@ def publish(build):
         sys.exit(f"{build} is not a whole paper build.")
     shutil.copyfile(build / "results" / "claims.csv", ROOT / "book" / "published-claims.csv")
     shutil.copyfile(build / "figures" / "sga-race.png", ROOT / ".github" / "readme-figure.png")
-    table = headline_table(ROOT / "book" / "published-claims.csv")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    between = r"(?s)(?<=<!-- verdicts -->\n).*?(?=<!-- end -->)"
-    readme = re.sub(between, lambda _: f"{table}\n", readme)
+    for name, text in {"findings": findings(build), "benchmarks": benchmarks()}.items():
+        readme = re.sub(MARKED.format(name), lambda _, text=text: text, readme)
     (ROOT / "README.md").write_text(readme, encoding="utf-8", newline="\n")
 
 

@@ -86,7 +86,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     build.add_argument(
         "--cluster", metavar="FILE", help="the ipcontroller-client.json of a running cluster to use"
     )
-    build.add_argument("--pdf", action="store_true", help="also write fuzzyrepro.pdf; needs TeX")
+    build.add_argument("--pdf", action="store_true", help="also write the PDFs; needs TeX")
     build.set_defaults(run=_build)
 
     summary = "copy the book's sources and data out, for editing and publishing"

@@ -1,5 +1,6 @@
 """One verdict on a claim, from its judgements under each reading of the paper."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -17,9 +18,9 @@ from fuzzyrepro.study.claims import (
 MAIN = "main"
 
 _SENTENCES = {
-    REPRODUCED: "It holds with {}.",
-    CONTRADICTED: "It fails with {}.",
-    INCONCLUSIVE: "The runs cannot tell with {}.",
+    REPRODUCED: "It holds",
+    CONTRADICTED: "It fails",
+    INCONCLUSIVE: "The runs cannot tell",
 }
 
 
@@ -62,9 +63,10 @@ def _where(counting: list[Reading]) -> str:
     for reading in counting:
         name = "the main reading" if reading.name == MAIN else reading.name
         names[reading.judgement.verdict].append(name)
-    every = "its one reading" if len(counting) == 1 else "every reading that counts"
+    every = "its one reading" if len(counting) == 1 else f"all {len(counting)} readings"
     sentences = [
-        _SENTENCES[verdict].format(every if len(group) == len(counting) else _listed(group))
+        f"{_SENTENCES[verdict]} "
+        + (f"under {every}." if len(group) == len(counting) else f"with {_listed(group)}.")
         for verdict, group in names.items()
         if group
     ]
@@ -72,6 +74,14 @@ def _where(counting: list[Reading]) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    *first, last = names
-    comma = "; " if any("," in name for name in names) else ", "
-    return f"{comma.join(first)}{comma}and {last}" if len(first) > 1 else " and ".join(names)
+    """Such as "16 or 8 islands, and with random mates"."""
+    amounts: dict[str, list[str]] = {}
+    for name in names:
+        amount, unit = name.split(" ", 1) if re.match(r"[\d.,]+ ", name) else ("", name)
+        amounts.setdefault(unit, []).append(amount)
+    phrases = [f"{_joined(group, ' or ')} {unit}".strip() for unit, group in amounts.items()]
+    return _joined(phrases, ", and with ", ", with ")
+
+
+def _joined(words: list[str], last: str, between: str = ", ") -> str:
+    return last.join(filter(None, [between.join(words[:-1]), words[-1]]))

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections import Counter
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +22,7 @@ MARKS = {
     claims.DEPENDS: ("D", "#8E4A93"),
     claims.NOT_COMPARABLE: (".", "#767676"),
 }
-ROW_INCHES, LETTERS = 0.27, 58
+ROW_INCHES, LETTERS = 0.27, 62
 
 Row = dict[str, Any]
 
@@ -110,7 +109,7 @@ def _draw(rows: list[Row]) -> "Figure":
 
 
 def _labels(rows: list[Row]) -> list[str]:
-    """Each statement in two lines, after its data if it is judged on several."""
-    judged = Counter(row["id"] for row in rows)
-    texts = (f"{r['data']}: " * (judged[r["id"]] > 1) + r["statement"].rstrip(".") for r in rows)
+    """Each statement in two lines, with its data unless all are on the same."""
+    several = len({row["data"] for row in rows}) > 1
+    texts = (row["statement"].rstrip(".") + f" ({row['data']})" * several for row in rows)
     return ["\n".join(wrap(text, LETTERS, max_lines=2, placeholder="…")) for text in texts]

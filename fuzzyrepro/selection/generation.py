@@ -1,6 +1,7 @@
 """One generation of the genetic algorithm, which is the same in all three population models.
 
 The models differ in their *groups*: who may mate with whom, and who competes for survival.
+A mask is packed 64 bits to a word. The decorators only tell numba how to compile each step.
 """
 
 from typing import Any
@@ -26,10 +27,11 @@ def advance(population: Population, fitness: Any, children: Individuals) -> None
 def breed(population: Population, children: Individuals) -> None:
     """Section 2.2: a child copies a parent, may be crossed with a second, and is mutated."""
     masks, values, settings = population.masks, population.values, population.settings
-    chance, log_stay = population.random_stream, np.log1p(-settings.mutation)
+    chance = population.random_stream
+    log_stay = np.log1p(-settings.mutation)  # the log of the chance that a bit does not flip
     for i in range(len(children.masks)):
         child, mates = children.masks[i], mates_in(population, children.groups[i])
-        start_stream(chance, settings.key, children.numbers[i])
+        start_stream(chance, settings.key, children.numbers[i])  # the same on any engine
         copy(masks[choose(mates, values, settings.tournament, chance)], child)
         if uniform(chance) < settings.crossover:
             second = masks[choose(mates, values, settings.tournament, chance)]

@@ -90,6 +90,7 @@ class MasterSlave:
     def lead(self, engine: Engine) -> None:
         """Run the serial algorithm, and at its end send the slaves nothing more to do."""
         slaves = range(1, engine.links.size)
+        # Evaluate the first population. From here on, the slaves share each evaluation step.
         engine.start(partial(self.deal_out, engine) if slaves else None)
         for _ in range(self.plan.generations):
             engine.advance()  # breed, evaluate, select the survivors

@@ -92,7 +92,7 @@ class Neighborhood:
 
     def run(self, engine: Engine) -> None:
         outward, inward = self.borders(engine.rank, engine.links.size)
-        engine.start()
+        engine.start()  # evaluate the first population
         for _ in range(self.plan.generations):
             self.emigrate(engine, outward)
             self.immigrate(engine, inward)

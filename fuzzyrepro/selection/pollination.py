@@ -117,7 +117,7 @@ class Pollination:
 
     def run(self, engine: Engine) -> None:
         islands = self.islands(engine)
-        engine.start()
+        engine.start()  # evaluate the first population
         for generation in range(self.plan.generations):
             due = generation > 0 and generation % self.isolation == 0
             if not self.synchronous:

@@ -16,6 +16,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from threading import Lock
 
 import fuzzyrepro
 from fuzzyrepro_book.reads import ANY_DATA, ANYTHING
@@ -27,6 +28,7 @@ Checksums = dict[str, str]  # by a file's name, which begins with its root's: "s
 
 _OURS = {"fuzzyrepro": LIBRARY, "fuzzyrepro_book": Path(__file__).resolve().parent}
 _NOT_INPUTS = {"site-packages", "dist-packages", "__pycache__", ".fuzzyrepro-cache"}
+_PARSER = Lock()  # in Python 3.11, two threads that parse at once can raise SystemError
 _PYTHON = Path(sysconfig.get_path("stdlib")).resolve()
 _SCRATCH = re.compile(r"\.(nbi|nbc|pyc|lock)$|^fontlist-|^ipcontroller-|^entry_points")
 
@@ -119,7 +121,8 @@ class Inputs:
 def imported_names(code: str | bytes, package: str = "") -> set[str]:
     """The dotted names that `code` imports anywhere, with `fr.cacs` traced to its module."""
     try:
-        nodes = list(ast.walk(ast.parse(code)))
+        with _PARSER:
+            nodes = list(ast.walk(ast.parse(code)))
     except SyntaxError:  # it cannot run either
         return set()
     names, aliases = set(), {"fuzzyrepro"}

@@ -200,8 +200,8 @@ class Chapter:
         bases = re.split(r"[,;]\s*", basis) if isinstance(basis, str) else list(basis)
         for word in bases:
             one_of("basis", word, claims.BASES)
-        row = readings.weigh(judgement, self.comparable and comparable) | {"evidence": evidence}
-        row |= {"id": id, "data": data, "statement": statement, "basis": ", ".join(bases)}
+        row = readings.weigh(judgement, self.comparable and comparable)
+        row.update(id=id, data=data, statement=statement, basis=", ".join(bases), evidence=evidence)
         self._claims[id, data] = row
         position = [key for key in self._claims if key[0] == id].index((id, data))
         name = id.replace("-", "_") + (f"_{position + 1}" if position else "")

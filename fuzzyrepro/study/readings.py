@@ -20,7 +20,7 @@ MAIN = "main"
 _SENTENCES = {
     REPRODUCED: "It holds",
     CONTRADICTED: "It fails",
-    INCONCLUSIVE: "The runs cannot tell",
+    INCONCLUSIVE: "It is undecided",
 }
 
 
@@ -63,7 +63,7 @@ def _where(counting: list[Reading]) -> str:
     for reading in counting:
         name = "the main reading" if reading.name == MAIN else reading.name
         names[reading.judgement.verdict].append(name)
-    every = "its one reading" if len(counting) == 1 else f"all {len(counting)} readings"
+    every = "its one reading" if len(counting) == 1 else f"each of {len(counting)} readings"
     sentences = [
         f"{_SENTENCES[verdict]} "
         + (f"under {every}." if len(group) == len(counting) else f"with {_listed(group)}.")

@@ -34,7 +34,7 @@ def test_the_numbers_are_those_of_the_first_reading_that_counts():
     assert [row[key] for key in ("verdict", "ours", "readings", "holds_in")] == [
         *("reproduced", 0.62, 3, 2)
     ]
-    assert row["where"] == "It holds with a, and with c. The runs cannot tell with b."
+    assert row["where"] == "It holds with a, and with c. It is undecided with b."
     assert row["by_reading"][0]["verdict"] == "contradicted"
     assert weigh([ruled_out])["verdict"] == "not comparable"
 
@@ -54,7 +54,7 @@ def test_readings_need_names_of_their_own(given):
 def test_the_sentence_gathers_amounts_of_one_thing():
     names = ["16 islands", "8 islands", "4 islands", "random mates"]
     holding = [Reading(name, HOLDS) for name in names]
-    assert weigh(holding)["where"] == "It holds under all 4 readings."
+    assert weigh(holding)["where"] == "It holds under each of 4 readings."
     assert weigh([*holding, Reading("2 islands", FAILS)])["where"] == (
         "It holds with 16, 8 or 4 islands, and with random mates. It fails with 2 islands."
     )

@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import os
 import re
 import subprocess
 import sys
@@ -36,7 +37,8 @@ def course(tmp_path):
     return tmp_path
 
 
-def test_nbgrader_gives_full_partial_and_no_marks(course):
+def test_nbgrader_gives_full_partial_and_no_marks(course, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # for alembic
     path, name = LABS[0], LABS[0].stem
     solutions = [cell.source for cell in tagged(nbformat.read(path, 4), "solution")]
     work = {student: student_lab(path) for student in ("right", "half", "blank")}

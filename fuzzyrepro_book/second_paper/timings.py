@@ -30,6 +30,7 @@ THREE = SERIAL.model, RING.model, GRID.model
 TIE, NEAR_LINEAR = 0.02, 0.8
 TILINGS = (8, 4), (16, 4), (36, 4), (64, 4), (36, 9), (64, 16)  # cells and engines
 FEW = 3  # repeats of a point that no verdict rests on
+CLOSEST = 4  # times the repeats, for the two models whose real gap on HEAT is about one tie
 
 
 @dataclass
@@ -103,6 +104,8 @@ class Timings:
             point = self.point(data, model, n, ms)
             full = n == self.most if data == SAT else not point.emulated
             repeats[point] = self.repeats if full else self.other_repeats
+        for model in THREE[:2]:
+            repeats[self.point(HEAT, model, self.real)] = CLOSEST * self.repeats
         return self.watch.measure(repeats, self.seed)
 
     def runs(self, *points: Point) -> pd.DataFrame:

@@ -42,5 +42,6 @@ if __name__ == "__main__":
         report.add(f"{name}: CPU time", cpu, "s")
     what, share = "The memetic tuner on the first paper's problem", medians[0, 0] / medians[1, 0]
     note = "median E of {:.2g}, with derivatives, against {:.2g} without".format(*medians[:, 1])
+    note += "; between the samples, {:.2g} against {:.2g}".format(*medians[:, 2])
     report.add(what, share, "of BiteOpt's CPU time", at_most=1, note=note, headline=True)
     report.save()

@@ -13,6 +13,7 @@ from pathlib import Path
 import nbformat
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from fuzzyrepro_book.build.wheel import LIBRARY_NEEDS, library_wheel
 from fuzzyrepro_book.inputs import imported_names
@@ -132,3 +133,8 @@ def test_the_labs_run_on_the_packs_wheel_and_colabs_versions(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         assert b": correct" in done.stdout
+
+
+def test_the_floor_excludes_the_ipyparallel_that_hangs_with_ipykernel_7():
+    (line,) = (line for line in PROJECT["dependencies"] if name(line) == "ipyparallel")
+    assert "9.0.1" not in Requirement(line).specifier

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import take
+from pandas.api.types import infer_dtype
 
 # These mean "no value" among numbers. Among words they are words: "None" is a fine label.
 MISSING_MARKS = frozenset(
@@ -100,7 +101,8 @@ def typed(
 
     The last three arguments say what the column's file shows about the meaning of 1,234.
     """
-    cells = cells.infer_objects() if cells.dtype == object else cells
+    if cells.dtype == object and infer_dtype(cells) != "string":
+        cells = cells.infer_objects()
     cells = cells.dt.total_seconds() if cells.dtype.kind == "m" else cells
     if cells.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in column {cells.name!r}")
@@ -127,7 +129,7 @@ class Distinct:
 
     def __init__(self, cells: pd.Series) -> None:
         try:
-            self.positions, values = pd.factorize(cells.array)
+            self.positions, values = pd.factorize(cells)
         except TypeError as error:
             cause = f"each cell of the argument must be a string or a number ({error})"
             raise TypeError(f"column {cells.name!r}: {cause}") from None

@@ -51,17 +51,20 @@ def open_table(file: Path, encoding: str | None) -> tuple[list | pd.DataFrame, l
     if file.suffix.lower() in (".xlsx", ".xlsm"):
         return _worksheets(file), []
     content, found = _decode(file, encoding)
-    notes = []
+    as_saved = found in ("ascii", "utf-8") and b"\0" not in content
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    content, notes = content.replace(b"\0", b""), []
     if encoding is None and found == "Windows-1252":
         notes.append("Read as Windows-1252. If letters look wrong, name the file's --encoding.")
     if re.match(rb"(?i)(\s|%.*\n)*@relation\s", content):
         return _arff(file, content.decode()), notes
     separators = [",", *(mark for mark in ";\t" if mark.encode() in content), "|"]
-    return [Delimited(file, content, separator) for separator in separators], notes
+    return [Delimited(file, content, separator, as_saved) for separator in separators], notes
 
 
 def _decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
-    """Return a text file as UTF-8 with plain line ends, and the encoding that it had."""
+    """Return a text file as UTF-8, and the encoding that it had."""
     content = file.read_bytes()
     if encoding is None and int(chardet.__version__.split(".")[0]) < 7:  # as on Colab
         raise ValueError(f"Name the encoding of {file}, such as utf-8, or upgrade chardet")
@@ -75,18 +78,16 @@ def _decode(file: Path, encoding: str | None) -> tuple[bytes, str]:
             content = content.decode(found).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"{file} is not {found} text ({error}); save it as UTF-8") from None
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return content.replace(b"\0", b""), found
+    return content, found
 
 
 class Delimited:
-    """A text file under one separator."""
+    """A text file under one separator. If it will do `as_saved`, pandas reads it on all cores."""
 
     title = None
 
-    def __init__(self, file: Path, content: bytes, separator: str) -> None:
-        self.file, self.content, self.separator = file, content, separator
+    def __init__(self, file: Path, content: bytes, separator: str, as_saved: bool) -> None:
+        self.file, self.content, self.separator, self.as_saved = file, content, separator, as_saved
 
     def rows(self, after: int = 0) -> Iterator[Row]:
         """Yield the rows below line `after`. From the top, forgive what a wrong separator does."""
@@ -116,16 +117,17 @@ class Delimited:
             gaps = dict.fromkeys(types, ("",)) | dict.fromkeys(numbers, _GAPS)
             options |= _AS_WRITTEN | {"sep": separator, "decimal": mark, "names": range(width)}
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                return pd.read_csv(stream, dtype=types, na_values=gaps, **options)
+                source = self.file.absolute() if "skiprows" in options else stream
+                return pd.read_csv(source, dtype=types, na_values=gaps, compression=None, **options)
 
         # pandas fills a short line up without a word. Counting shows whether there may be one.
         blank, tidy = re.compile(rf'\n[{separator}" ]*(\n|(?<!\n)\Z)'.encode()), False
         with suppress(pd.errors.ParserError):
-            cells = read(numeric)
+            cells = read(numeric, skiprows=header.end) if self.as_saved else read(numeric)
             worded = [cells[j] for j in range(width) if j not in numeric and b'"' in content]
             quoted = sum("".join(c.dropna().to_numpy()).count(separator) for c in worded)
             tidy = _count(content, separator, start) - quoted == length * (width - 1)
-            gaps = cells[min(numeric, default=0)].hasnans
+            gaps = all(cells[j].dtype.kind == "O" or cells[j].hasnans for j in numeric)
             tidy = tidy and len(cells) == length and not (gaps and blank.search(content, start - 1))
         read = partial(read, index_col=False)
         lines, strays = (header.end + 1 + np.arange(length), {}) if tidy else self._lines(header)

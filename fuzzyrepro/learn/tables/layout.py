@@ -104,9 +104,8 @@ def _is_data(row: list, below: list[list]) -> bool:
 def strays(cells: pd.DataFrame, found: dict[int, str]) -> dict[int, str]:
     """Add to the lines that were `found` to be no rows: repeated headers, totals and notes."""
     keys, first = list(map(name_key, cells)), cells.iloc[:, 0]
-    if len(keys) > 1 and all(
-        kind.kind == "O" for kind in cells.dtypes
-    ):  # files that were joined repeat their header
+    # Files that were joined repeat their header.
+    if len(keys) > 1 and all(kind.kind == "O" for kind in cells.dtypes):
         for line in cells.index[first.isin([first.name or np.nan])]:
             if [name_key(str(cell)) for cell in cells.loc[line].fillna("")] == keys:
                 found[line] = "the header again"

@@ -158,9 +158,8 @@ class Table:
     def _read(self, header: Header, text: set[str]) -> pd.DataFrame:
         names, way, self._top = header.names, header.way, header.columns
         self.place, self.separator = "row" if way.title else "line", way.separator
-        commas = way.separator != "," and marks_shown([c for j in self._top for c in j[:9]]) == {
-            ","
-        }
+        marks = marks_shown([cell for column in self._top for cell in column[:9]])
+        commas = way.separator != "," and marks == {","}
         spelt = {
             j for j, name in enumerate(names) if name_key(name) in text or j < header.row_names
         }

@@ -363,6 +363,23 @@ def test_a_word_or_a_code_at_the_end_of_a_large_file(write):
         read_table(write(top + "big,2"))
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("title", "end", "last"),
+    [
+        ("", "2.5,b", [2.5, "b"]),
+        ("A title\n", "02,b", ["02", "b"]),
+        ('"A title\nof two lines"\n', '2,"b\nc"', [2, "b c"]),
+        ('a 5" title\n', "2,b\0c\n,\n", [2, "bc"]),
+    ],
+)
+def test_a_file_so_large_that_pandas_reads_it_in_parts(write, newline, title, end, last):
+    rows = f"1,{'a' * 600}\n" * 10_000
+    table = read_table(write(f"{title}x,y\n{rows}{end}".replace("\n", newline).encode()), ["x"])
+    assert table.shape == (10_001, 2)
+    assert table.iloc[-1].tolist() == last
+
+
 def test_what_comes_far_down_a_file_counts_too(write):
     top = "x\ty\n" + "950\t1\n" * 300
     with pytest.raises(ValueError, match=r"line 302.*'3.000'.*--decimal"):

@@ -62,6 +62,13 @@ def test_predict_matches_columns_by_name_and_keeps_every_row(run):
     assert (y == out.splitlines()[1:]).mean() > 0.95
 
 
+def test_a_row_of_units_gets_no_prediction_though_its_word_is_in_an_unused_column(run, tmp_path):
+    header, *rows = pd.read_csv("penguins.csv").assign(price=5).to_csv(index=False).splitlines()
+    (tmp_path / "new.csv").write_text("\n".join([header, ",,-,-,-,-,,-,$", *rows]))
+    expected = run("predict", "m.json", "penguins.csv")[1]
+    assert run("predict", "m.json", "new.csv") == (0, expected, "Left out line 2: units.\n")
+
+
 def test_predict_to_a_file_twice_with_more_columns(run):
     arguments = ("m.json", "penguins.csv", "--out", "p.csv", "--keep", "year", "--probabilities")
     assert [run("predict", *arguments) for _ in range(2)] == [(0, "", "")] * 2

@@ -13,6 +13,7 @@ from fuzzyrepro.learn.tables.cells import FEW, MISSING_MARKS, any_number, name_k
 EMPTY, NOTE, TOTALS = "empty", "a note", "totals or means"
 _TOP = 200  # the header is looked for among this many rows
 _SUMMARY = re.compile(r"(?i)totals?\b|gesamt|mittel|\b(sum|s[ou]mme|mean|median|average|avg)\b")
+_UNIT = re.compile(r"(\D|(?<=[a-z^])[23])+")  # such as $, kg or m/s2
 
 
 class Row(NamedTuple):
@@ -48,8 +49,8 @@ def read_header(way: Any, keys: set[str]) -> Header | None:
     skipped = {row.line: "above the header" for row in top[:first]}
     names, width = top[first].cells, extent(top[first].cells)
     for row in top[first + 1 : first + 2]:
-        if width > 2 and set(row.cells) <= {"", "-", "–"}:
-            skipped[row.line], first = "dashes in place of units", first + 1
+        if _is_units(row.cells, [other.cells for other in top[first + 2 :]], width):
+            skipped[row.line], first = "units", first + 1
     rows = [row.cells for row in top[first + 1 :]]
     unsplit = width == 1 and re.search("[,;\t|]", str(names[0]))
     likely = (named, not (unsplit or _is_data(names, rows)), width > 1)
@@ -99,6 +100,18 @@ def _is_data(row: list, below: list[list]) -> bool:
     years = all(n in range(1800, 2200) for n in numbers)
     series = 0 not in steps and (years or (len(numbers) > 2 and len(steps) == 1))
     return not series and len(numbers) >= len(_numbers(below[0]) if below else row)
+
+
+def _is_units(row: list, below: list[list], width: int) -> bool:
+    """Whether a row holds only dashes, and words that stand above nothing but numbers."""
+    words = {j: spelled(cell) for j, cell in enumerate(row) if cell not in ("", "-", "–")}
+
+    def is_unit(j: int, word: str) -> bool:
+        cells = [c for r in below for c in r[j : j + 1] if spelled(c).lower() not in MISSING_MARKS]
+        worded = _UNIT.fullmatch(word) and word.lower() not in MISSING_MARKS
+        return bool(worded) and len(_numbers(cells)) == len(cells) > 0
+
+    return width + bool(words) > 2 and all(is_unit(j, word) for j, word in words.items())
 
 
 def strays(cells: pd.DataFrame, found: dict[int, str]) -> dict[int, str]:

@@ -4,14 +4,10 @@ A slot's summed votes are row `place[slot]` of `sums`. A loss is a whole number,
 updated block by block equals one that is added up afresh.
 """
 
-from typing import Any
-
 import numpy as np
 
 from fuzzyrepro._jit import jit
 from fuzzyrepro.selection.fitness.vote_layout import LANES, VoteLayout, at
-
-Slots = tuple[tuple[int, float], ...]
 
 
 @jit(inline="always")
@@ -53,41 +49,21 @@ def squared_error(
     total: np.ndarray,
     moment: np.ndarray,
 ) -> int:
-    """Add up the block's squared residuals. Four slots to a pass save stores."""
-    first, end = layout.first_slot[block], layout.first_slot[block + 1]
-    earlier = end - first > 4  # whether `total` and `moment` are needed between passes
-    if earlier:
-        for lane in range(LANES):
-            total[lane], moment[lane] = 0, 0.0
-    while end - first > 4:
-        slots = _four_slots(layout, place, first, end)
-        for lane in range(LANES):
-            total[lane], moment[lane] = _add(sums, slots, lane, total[lane], moment[lane])
-        first += 4
-    slots, loss, rows = _four_slots(layout, place, first, end), 0, layout.rows[block]
+    """Add up the block's squared residuals. Short loops keep the processor busier than one long."""
     for lane in range(LANES):
-        votes, weighted = (total[lane], moment[lane]) if earlier else (np.int32(0), 0.0)
-        votes, weighted = _add(sums, slots, lane, votes, weighted)
-        mean = weighted / votes
-        prediction = mean if votes > 0 else layout.default
+        total[lane], moment[lane] = 0, 0.0
+    for slot in range(layout.first_slot[block], layout.first_slot[block + 1]):
+        row, peak = place[slot], layout.peaks[layout.output[slot]]
+        for lane in range(LANES):
+            votes = sums[at(row, lane)]
+            total[lane] += votes
+            moment[lane] += peak * votes
+    squares, loss = moment, 0
+    for lane in range(LANES):
+        mean = moment[lane] / total[lane]
+        prediction = mean if total[lane] > 0 else layout.default
         residual = (prediction - layout.targets[at(block, lane)]) * layout.scale
-        loss += np.int64(residual * residual + 0.5) * (lane < rows)
+        squares[lane] = residual * residual + 0.5
+    for lane in range(np.uint64(layout.rows[block])):
+        loss += np.int64(squares[lane])
     return loss
-
-
-@jit(inline="always")
-def _four_slots(layout: VoteLayout, place: np.ndarray, first: int, end: int) -> Slots:
-    """Each slot's row of `sums` and its peak. Past the end it is row 0, which holds no votes."""
-
-    def slot(i: int) -> tuple[Any, float]:
-        return (place[i], layout.peaks[layout.output[i]]) if i < end else (np.uint32(0), 0.0)
-
-    return slot(first), slot(first + 1), slot(first + 2), slot(first + 3)
-
-
-@jit(inline="always")
-def _add(sums: np.ndarray, slots: Slots, lane: int, total: Any, moment: float) -> tuple[Any, float]:
-    for k in range(4):
-        votes = sums[at(slots[k][0], lane)]
-        total, moment = np.int32(total + votes), moment + slots[k][1] * votes
-    return total, moment

@@ -17,7 +17,7 @@ def findings(build):
     front = (build / ".fuzzyrepro-cache/site/source/index.md").read_text(encoding="utf-8")
     text = re.search(MARKED.format("findings"), front)[0]
     text = re.sub(r"\[\[([\w ]+)\]\(#[^)]*\)\]\{[^}]*\}", r"*\1*", text)
-    return text.replace("* *", "* and *")
+    return re.sub(r"(?<=\w)\* \*", "* and *", text)  # a verdict for each of two tables
 
 
 def benchmarks():
@@ -43,7 +43,7 @@ def publish(build):
     shutil.copyfile(build / "figures" / "sga-race.png", ROOT / ".github" / "readme-figure.png")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for name, text in {"findings": findings(build), "benchmarks": benchmarks()}.items():
-        readme = re.sub(MARKED.format(name), lambda _, text=text: text, readme)
+        readme = re.sub(MARKED.format(name), lambda _, text=text: text, readme, count=1)
     (ROOT / "README.md").write_text(readme, encoding="utf-8", newline="\n")
 
 

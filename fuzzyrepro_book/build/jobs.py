@@ -51,6 +51,11 @@ class Job:
         """Whether it measures time, so that nothing may run beside it."""
         return bool(_metadata(self.notebook).get("exclusive"))
 
+    @property
+    def shares_cluster(self) -> bool:
+        """Whether its author says that other notebooks may use the engines meanwhile."""
+        return bool(_metadata(self.notebook).get("shares_cluster"))
+
 
 def plan(source: Path, profile: str, only: Sequence[str], given: Mapping[str, str]) -> list[Job]:
     """A job for every notebook. An unknown notebook or parameter is refused here, before any work.

@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
 from tqdm import tqdm
@@ -11,14 +11,15 @@ from fuzzyrepro_book import reads
 from fuzzyrepro_book.build.execute import Runner
 from fuzzyrepro_book.build.jobs import Job
 
-LANES = 2  # for notebooks that need no cluster; each kernel takes some hundreds of megabytes
+LANES = 2  # without the cluster, and as many on it; each kernel takes some hundreds of megabytes
 
 
 def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | None) -> None:
     """Run each job, which comes with its settings' key. The first failure ends the others.
 
-    Notebooks that need no cluster run while it starts. Those that do take turns on it, since an
-    engine does one task at a time. Those that measure time come last, each alone.
+    Notebooks that need no cluster run while it starts. Those that do take turns on it, unless they
+    can share it: then one keeps the engines busy while another draws. Those that measure time come
+    last, each alone.
     """
     futures: list[Future[None]] = []
     running: list[str] = []
@@ -33,22 +34,25 @@ def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | No
         progress.update()
         progress.write(f"[{next(count)}/{len(jobs)}] {job.name}: {seconds:.0f} s", file=sys.stderr)
 
-    def submit(lane: ThreadPoolExecutor, *, exclusive: bool, uses_cluster: bool) -> None:
-        for job, settings_key in jobs:
-            if (job.exclusive, job.uses_cluster) == (exclusive, uses_cluster):
-                futures.append(lane.submit(run, job, settings_key))
+    def submit(lane: ThreadPoolExecutor, **traits: bool) -> list[Future[None]]:
+        chosen = [pair for pair in jobs if all(getattr(pair[0], t) == traits[t] for t in traits)]
+        futures.extend(new := [lane.submit(run, *pair) for pair in chosen])
+        return new
 
-    def finish() -> None:
+    def finish(awaited: list[Future[None]]) -> None:
+        """Wait for these, and raise the failure of any other at once too."""
         while True:
-            done, pending = wait(futures, timeout=0.5, return_when=FIRST_EXCEPTION)
-            progress.set_postfix_str(", ".join(running))
-            for future in done:
-                future.result()
-            if not pending:
+            pending = {future for future in futures if not future.done()}
+            for future in futures:
+                if future not in pending:
+                    future.result()
+            if pending.isdisjoint(awaited):
                 return
+            wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
+            progress.set_postfix_str(", ".join(running))
 
-    side_lanes, main_lane = ThreadPoolExecutor(LANES), ThreadPoolExecutor(1)
-    with progress, runner.environment(), side_lanes, main_lane, ExitStack() as shared:
+    side_lanes, cluster_lanes, one_lane = map(ThreadPoolExecutor, (LANES, LANES, 1))
+    with progress, runner.environment(), side_lanes, cluster_lanes, one_lane, ExitStack() as shared:
         try:
             submit(side_lanes, exclusive=False, uses_cluster=False)
             sizes = [job.parameters.get("engines", 2) for job, _ in jobs if job.uses_cluster]
@@ -61,13 +65,12 @@ def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | No
                 cluster_file = client.connection_file
             elif sizes:
                 reads.note(runner.engines_log, [reads.ANY_DATA])
-            submit(main_lane, exclusive=False, uses_cluster=True)
-            finish()
-            submit(main_lane, exclusive=True, uses_cluster=True)
-            finish()
+            finish(submit(one_lane, exclusive=False, uses_cluster=True, shares_cluster=False))
+            submit(cluster_lanes, exclusive=False, uses_cluster=True, shares_cluster=True)
+            finish(futures)
+            finish(submit(one_lane, exclusive=True, uses_cluster=True))
             shared.close()
-            submit(main_lane, exclusive=True, uses_cluster=False)
-            finish()
+            finish(submit(one_lane, exclusive=True, uses_cluster=False))
         finally:
             started = [future for future in futures if not future.cancel()]
             if users_cluster:  # it outlives the build, so its engines must be told to stop

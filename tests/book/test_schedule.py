@@ -42,6 +42,24 @@ def test_one_cluster_of_the_largest_size_serves_the_notebooks_in_turn(book, no_p
     assert not any(overlap(timing, other) for other in (small, large, plain))
 
 
+def test_notebooks_that_share_the_cluster_run_together_and_beside_no_other(book, no_pages):
+    meet = """
+import pathlib, time
+pathlib.Path(NAME).touch()
+deadline = time.time() + 60
+while not pathlib.Path(OTHER).exists() and time.time() < deadline:
+    time.sleep(0.05)"""
+    parameters = "cluster_file = None\nengines = 1"
+    for name, other in ("one", "two"), ("two", "one"):
+        cells = f'out_dir = "."\n{parameters}', f"NAME, OTHER = {name!r}, {other!r}", meet, RECORD
+        book.notebook(name, *cells, shares_cluster=True)
+    add(book, "private", parameters)
+    book.build()
+    one, two, private = (json.loads(book.read(name)) for name in ("one", "two", "private"))
+    assert overlap(one, two)
+    assert not overlap(private, one) and not overlap(private, two)
+
+
 def test_a_users_cluster_does_the_work_and_stays_up(book, no_pages, client, monkeypatch):
     monkeypatch.delattr(cluster, "cluster")
     add(book, "mine", "cluster_file = None\nengines = 1")

@@ -65,5 +65,5 @@ def squared_error(
         residual = (prediction - layout.targets[at(block, lane)]) * layout.scale
         squares[lane] = residual * residual + 0.5
     for lane in range(np.uint64(layout.rows[block])):
-        loss += np.int64(squares[lane])
+        loss += int(squares[lane])
     return loss

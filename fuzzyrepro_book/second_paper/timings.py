@@ -124,6 +124,12 @@ class Timings:
         ]
         return float(np.abs(gaps).max())
 
+    @property
+    def unsteadiness(self) -> float:
+        """How much the machine's speed varied: the serial runs' deviation, over their mean."""
+        serial = self.runs(self.point(HEAT, SERIAL.model, self.real))["serial_ms"]
+        return float(serial.std(ddof=0) / serial.mean())
+
     def _readings(self) -> list[tuple[str, str, int, float]]:
         """Name, gap, engines and SAT's evaluation time."""
         main, *others = self.sat_ms

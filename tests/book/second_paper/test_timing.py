@@ -100,6 +100,13 @@ def test_emulated_limits_are_widened_by_the_gap_to_real_cores():
     assert verdicts == ["inconclusive"] * 3 + ["contradicted"]
 
 
+def test_unsteadiness_is_the_spread_of_one_serial_run():
+    timings = timings_of(lambda point: 0.9, cores=2)
+    table = timings.table
+    table["serial_ms"] = table["ms"] * (3 + 2 * (table.index % 2))  # 4, give or take 1
+    assert timings.unsteadiness == pytest.approx(0.25)
+
+
 def test_efficiencies_within_the_tie_count_half():
     loss = {10: 0.01, 1: 0.03, 0.1: -0.03}
     timings = timings_of(lambda p: 0.9 - loss.get(p.ms, 0) * (p.model == SERIAL.model), cores=2)

@@ -92,7 +92,8 @@ with cluster(engines=2) as client:
     ]:
         ratio, note = whole_call(model, fitness, budget, client, **settings)
         what += ": efficiency on 2 real cores"
-        report.add(what, ratio, "", at_least=target, note=note, headline=fitness is full)
+        headline = fitness is full or (model is pollination and not settings)
+        report.add(what, ratio, "", at_least=target, note=note, headline=headline)
 
 with cluster(engines=16) as client:
     point = Point("SAT", ms=10, engines=16, model="pollination", emulated=True)

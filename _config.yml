@@ -93,9 +93,14 @@ sphinx:
         % Keep a caption with its table, and the references under the last chapter's heading.
         \appto\sphinxattablestart{\noindent\begin{minipage}{\linewidth}}
         \preto\sphinxattableend{\end{minipage}\par}
+        \providecommand{\chapter}{} % the article alone has none
         \renewenvironment{sphinxthebibliography}[1]
           {\renewcommand{\chapter}[2]{}\begin{thebibliography}{#1}}{\end{thebibliography}}
         \renewcommand{\sphinxtablecontinued}[1]{}
+        % A verdict is set in italics, in a column wide enough for the word.
+        \def\do#1{\csdef{DUroleverdict,#1}##1{\mbox{\emph{##1}}}}
+        \docsvlist{reproduced, contradicted, depends, inconclusive, not-comparable}
+        \setlength{\tymin}{5.5em}
         \newcommand{\DUroledetail}[1]{\newline{\footnotesize #1}}
     latex_domain_indices: false
     latex_toplevel_sectioning: chapter

@@ -45,7 +45,7 @@ def on_test_rows(make, count, X, y, X_test, y_test):
 
 def add_test_error(report, name, outcome, **options):
     interval = binomtest(outcome["errors"], outcome["rows"]).proportion_ci(method="wilson")
-    note = f"{outcome['rules']} rules; 95% interval {interval.low:.1%} to {interval.high:.1%}"
+    note = f"95% interval {interval.low:.1%} to {interval.high:.1%}"
     error = 100 * outcome["errors"] / outcome["rows"]
     report.add(f"Test error on Landsat, {name}", error, "%", note=note, **options)
 
@@ -87,11 +87,14 @@ def main():
     split = X, y, X_test, y_test
     outcomes = {name: on_test_rows(*learner, *split) for name, learner in LEARNERS.items()}
     for name, outcome in outcomes.items():
-        add_test_error(report, name, outcome, headline=name in (OURS, "efm"))
+        sized = f"{name} with {outcome['rules']} rules"
+        add_test_error(report, sized, outcome, headline=name in (OURS, "efm"))
     default = on_test_rows(
         lambda: FuzzyRuleClassifier(random_state=SEED), LEARNERS[OURS][1], *split
     )
-    add_test_error(report, f"{OURS} with its default size", default, at_most=10.5)
+    add_test_error(
+        report, f"{OURS} with its default {default['rules']} rules", default, at_most=10.5
+    )
     report.save(peers=[{"model": name, **outcomes[name]} for name in outcomes if name != OURS])
 
 

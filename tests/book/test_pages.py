@@ -145,11 +145,14 @@ def test_a_terms_first_use_in_prose_leads_to_the_glossary(book):
 @pytest.mark.skipif(not shutil.which("latexmk"), reason="needs TeX")
 def test_the_pdf_takes_figures_tables_and_tagged_equations_and_never_goes_stale(book):
     book.write("_config.yml", (packaged_source() / "_config.yml").read_text(encoding="utf-8"))
-    book.write("book/references.bib", "")
+    book.write("book/references.bib", "@misc{paper, author = {An Author}, title = {A paper}}")
+    book.write("book/bibliography.md", "# Bibliography\n\n```{bibliography}\n```")
     book.write("book/index.md", "# Front\n\n$$\nx = 1 \\tag{2}\n$$\n\n## All\n\n{{ claims_all }}")
     book.notebook("total", 'runs = 2\nout_dir = "."', CHAPTER)
-    book.write("book/article.md", "# [Re] It\n\n## Found\n\n{{ badge_it_holds }} [see](/index.md)")
-    book.write("_toc.yml", (book.source / "_toc.yml").read_text() + "\n- file: book/article")
+    found = "{{ badge_it_holds }} [see](/index.md) {cite:p}`paper`"
+    book.write("book/article.md", f"# [Re] It\n\n## Found\n\n{found}")
+    pages = "\n- file: book/article\n- file: book/bibliography"
+    book.write("_toc.yml", (book.source / "_toc.yml").read_text() + pages)
     book.build(pdf=True)
     book.build()
     assert (book.out / "article.pdf").read_bytes().startswith(b"%PDF")

@@ -4,6 +4,7 @@ import itertools
 import sys
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from enum import Enum, auto
 
 from tqdm import tqdm
 
@@ -12,6 +13,22 @@ from fuzzyrepro_book.build.execute import Runner
 from fuzzyrepro_book.build.jobs import Job
 
 LANES = 2  # without the cluster, and as many on it; each kernel takes some hundreds of megabytes
+
+
+class Stage(Enum):
+    NO_CLUSTER = auto()
+    OWN_CLUSTER = auto()
+    SHARED_CLUSTER = auto()
+    TIMED_ON_CLUSTER = auto()
+    TIMED = auto()
+
+
+def _stage(job: Job) -> Stage:
+    if job.exclusive:
+        return Stage.TIMED_ON_CLUSTER if job.uses_cluster else Stage.TIMED
+    if job.uses_cluster:
+        return Stage.SHARED_CLUSTER if job.shares_cluster else Stage.OWN_CLUSTER
+    return Stage.NO_CLUSTER
 
 
 def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | None) -> None:
@@ -34,18 +51,17 @@ def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | No
         progress.update()
         progress.write(f"[{next(count)}/{len(jobs)}] {job.name}: {seconds:.0f} s", file=sys.stderr)
 
-    def submit(lane: ThreadPoolExecutor, **traits: bool) -> list[Future[None]]:
-        chosen = [pair for pair in jobs if all(getattr(pair[0], t) == traits[t] for t in traits)]
-        futures.extend(new := [lane.submit(run, *pair) for pair in chosen])
+    def submit(lane: ThreadPoolExecutor, stage: Stage) -> list[Future[None]]:
+        new = [lane.submit(run, job, key) for job, key in jobs if _stage(job) is stage]
+        futures.extend(new)
         return new
 
     def finish(awaited: list[Future[None]]) -> None:
         """Wait for these, and raise the failure of any other at once too."""
         while True:
-            pending = {future for future in futures if not future.done()}
-            for future in futures:
-                if future not in pending:
-                    future.result()
+            done, pending = wait(futures, timeout=0)
+            for future in done:
+                future.result()
             if pending.isdisjoint(awaited):
                 return
             wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
@@ -54,7 +70,7 @@ def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | No
     side_lanes, cluster_lanes, one_lane = map(ThreadPoolExecutor, (LANES, LANES, 1))
     with progress, runner.environment(), side_lanes, cluster_lanes, one_lane, ExitStack() as shared:
         try:
-            submit(side_lanes, exclusive=False, uses_cluster=False)
+            submit(side_lanes, Stage.NO_CLUSTER)
             sizes = [job.parameters.get("engines", 2) for job, _ in jobs if job.uses_cluster]
             if sizes and cluster_file is None:
                 from fuzzyrepro.parallel.cluster import cluster
@@ -65,12 +81,12 @@ def run_jobs(runner: Runner, jobs: list[tuple[Job, str]], cluster_file: str | No
                 cluster_file = client.connection_file
             elif sizes:
                 reads.note(runner.engines_log, [reads.ANY_DATA])
-            finish(submit(one_lane, exclusive=False, uses_cluster=True, shares_cluster=False))
-            submit(cluster_lanes, exclusive=False, uses_cluster=True, shares_cluster=True)
+            finish(submit(one_lane, Stage.OWN_CLUSTER))
+            submit(cluster_lanes, Stage.SHARED_CLUSTER)
             finish(futures)
-            finish(submit(one_lane, exclusive=True, uses_cluster=True))
+            finish(submit(one_lane, Stage.TIMED_ON_CLUSTER))
             shared.close()
-            finish(submit(one_lane, exclusive=True, uses_cluster=False))
+            finish(submit(one_lane, Stage.TIMED))
         finally:
             started = [future for future in futures if not future.cancel()]
             if users_cluster:  # it outlives the build, so its engines must be told to stop

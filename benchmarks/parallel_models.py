@@ -8,7 +8,8 @@ from heat_run import against_first_release
 from fuzzyrepro import cluster, master_slave, pollination
 from fuzzyrepro_book.second_paper import problems
 from fuzzyrepro_book.second_paper.efficiency import Point, Stopwatch
-from fuzzyrepro_book.second_paper.timed_fitness import Timed, Workload
+from fuzzyrepro_book.second_paper.timed_fitness import Timed
+from fuzzyrepro_book.second_paper.workload import workloads
 
 REPEATS = 3
 
@@ -46,7 +47,7 @@ for name in now:
 
 pool = problems.sat(seed=0)
 full = pool.fitness(incremental=False)
-work = Workload.of(full, seed=0)
+work = workloads({"SAT": full}, seed=0, rounds=120)["SAT"]
 with cluster(engines=2) as client:
     for what, model, fitness, budget, settings, target in [
         (

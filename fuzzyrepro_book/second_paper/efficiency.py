@@ -14,14 +14,14 @@ from fuzzyrepro.parallel.engines import find_engines, with_own_core
 from fuzzyrepro.parallel.remote import on_each, pack
 from fuzzyrepro_book.second_paper.emulation import replay
 from fuzzyrepro_book.second_paper.settings import GRID, SERIAL, Setting
-from fuzzyrepro_book.second_paper.timed_fitness import Timed, Workload, clocks
+from fuzzyrepro_book.second_paper.timed_fitness import Timed, clocks
+from fuzzyrepro_book.second_paper.workload import Crowding, Workload
 
 LOAD = 4  # evaluations per engine and generation: the protocol's 64 on the paper's 16 processors
 STRETCH = 5  # generations, so that each stretch holds one exchange between subpopulations
 IDLE_STRETCHES, REPLAYED = 5, 100  # an emulation measures so many, and replays so many generations
-LEAST_SECONDS = (
-    0.0001  # about what a generation takes with no evaluations, to choose a run's length
-)
+LEAST_SECONDS = 0.0001  # about a generation with no evaluations, to choose a run's length
+CROWDING_RUNS = 40  # measuring how engines slow each other takes as long as so many runs
 
 
 class Pace(NamedTuple):
@@ -46,6 +46,7 @@ class Point:
     model: str
     load: int = LOAD
     emulated: bool = False
+    paced: bool = True  # on real cores: see `Timed`
 
     @property
     def children(self) -> int:
@@ -68,6 +69,11 @@ class Stopwatch:
         with_core = with_own_core(profiles, hyperthreads=False)
         self.cores = len(with_core)
         self.engines = with_core + [engine for engine in profiles if engine not in with_core]
+        self.crowding = cache(self._crowding)
+
+    def _crowding(self, data: str, engines: int) -> Crowding:
+        seconds = max(CROWDING_RUNS * self.seconds, 0.25)
+        return Crowding.measure(self.work[data], self.client, self.engines[:engines], seconds)
 
     def measure(self, repeats: Mapping[Point, int], seed: int) -> pd.DataFrame:
         """Time each point so many times, in rounds, so that a noisy spell hits no point twice."""
@@ -102,7 +108,10 @@ class Stopwatch:
     def _timed(self, point: Point, seed: int, serial: bool) -> float:
         """The seconds per generation, in the median stretch of a run that computes."""
         work, step = self.work[point.data], 1 if serial else STRETCH
-        fitness = Timed(work.fitness.bits, work, point.ms / 1000, warm_up=1 + STRETCH)
+        seconds = point.ms / 1000
+        if point.paced and point.engines > 1:  # or pacing would hide that they slow each other
+            seconds *= self.crowding(point.data, point.engines).slowdown
+        fitness = Timed(work.fitness.bits, work, seconds, 1 + STRETCH, point.paced)
         count = max(round(self.seconds / step / (point.load * fitness.seconds + LEAST_SECONDS)), 3)
         ends = self._run(point, fitness, step * count, seed, serial)[:, ::step, 0].max(axis=0)
         return float(np.median(np.diff(ends))) / step

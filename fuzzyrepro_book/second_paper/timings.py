@@ -30,7 +30,6 @@ THREE = SERIAL.model, RING.model, GRID.model
 TIE, NEAR_LINEAR = 0.02, 0.8
 TILINGS = (8, 4), (16, 4), (36, 4), (64, 4), (36, 9), (64, 16)  # cells and engines
 FEW = 3  # repeats of a point that no verdict rests on
-CLOSEST = 4  # times the repeats, for the two models whose real gap on HEAT is about one tie
 
 
 @dataclass
@@ -93,6 +92,7 @@ class Timings:
         cores, whose short runs are also the noisiest.
         """
         shown = [*self.unfitted, *self.tilings, *self.checks, *self.checks.values()]
+        shown += [replace(point, paced=False) for point in self.checks]
         for data, model, n in product((HEAT, SAT), (*THREE, ASYNC.model), self.judged):
             shown.append(self.point(data, model, n))
         for model, n, ms in product(THREE, self.judged, self.sat_ms):
@@ -104,8 +104,6 @@ class Timings:
             point = self.point(data, model, n, ms)
             full = n == self.most if data == SAT else not point.emulated
             repeats[point] = self.repeats if full else self.other_repeats
-        for model in THREE[:2]:
-            repeats[self.point(HEAT, model, self.real)] = CLOSEST * self.repeats
         return self.watch.measure(repeats, self.seed)
 
     def runs(self, *points: Point) -> pd.DataFrame:
@@ -123,12 +121,6 @@ class Timings:
             np.median(self.efficiency(self.checks[p])) - np.median(self.efficiency(p)) for p in real
         ]
         return float(np.abs(gaps).max())
-
-    @property
-    def unsteadiness(self) -> float:
-        """How much the machine's speed varied: the serial runs' deviation, over their mean."""
-        serial = self.runs(self.point(HEAT, SERIAL.model, self.real))["serial_ms"]
-        return float(serial.std(ddof=0) / serial.mean())
 
     def _readings(self) -> list[tuple[str, str, int, float]]:
         """Name, gap, engines and SAT's evaluation time."""

@@ -1,3 +1,4 @@
+from itertools import repeat
 from types import SimpleNamespace
 
 import numpy as np
@@ -5,13 +6,14 @@ import pandas as pd
 import pytest
 
 from fuzzyrepro import master_slave
-from fuzzyrepro_book.second_paper import advice, problems
+from fuzzyrepro_book.second_paper import advice, problems, timed_fitness, workload
 from fuzzyrepro_book.second_paper.efficiency import Pace, Point, Stopwatch, efficiency
 from fuzzyrepro_book.second_paper.emulation import replay, waits_for
 from fuzzyrepro_book.second_paper.problems import HEAT, SAT
 from fuzzyrepro_book.second_paper.settings import ASYNC, GRID, RING, SERIAL
-from fuzzyrepro_book.second_paper.timed_fitness import Timed, Workload, clocks
+from fuzzyrepro_book.second_paper.timed_fitness import Timed, clocks
 from fuzzyrepro_book.second_paper.timings import THREE, Timings
+from fuzzyrepro_book.second_paper.workload import Crowding, Workload, workloads
 
 
 def test_efficiency_by_hand():
@@ -50,8 +52,74 @@ def test_a_timed_fitness_repeats_the_real_work_after_its_warm_up():
     assert len(clocks()) == 5 and result.fun == result.x.sum()
 
 
+class Machine:
+    """A clock, and a fitness whose evaluations move it on by the next of some `durations`."""
+
+    bits = 55
+
+    def __init__(self, durations):
+        self.now, self.durations = 0.0, durations
+
+    def perf_counter(self):
+        self.now += 1e-6
+        return self.now
+
+    process_time = perf_counter
+
+    def __call__(self, mask):
+        return 0.0
+
+    def evaluator(self):
+        def evaluate(words):
+            self.now += len(words) * next(self.durations)
+            return np.zeros(len(words))
+
+        return evaluate
+
+
+@pytest.mark.parametrize(
+    ("paced", "slowed", "seconds"),
+    [(True, 1, 0.04), (True, 3, 0.04), (False, 1, 0.04), (False, 3, 0.12)],
+)
+def test_only_a_paced_fitness_keeps_its_time_on_a_slowed_core(monkeypatch, paced, slowed, seconds):
+    machine = Machine(repeat(0.001 * slowed))
+    monkeypatch.setattr(timed_fitness, "time", machine)
+    work = Workload(machine, np.zeros((64, 1), np.uint64), np.full(64, 0.001))
+    master_slave(Timed(55, work, 0.01, paced=paced), parents=4, offspring=4, max_evals=16, seed=0)
+    assert np.diff(clocks()[:, 0]).tolist() == pytest.approx([seconds] * 3, rel=0.001)
+
+
+def test_costs_are_those_of_the_quiet_moments(monkeypatch):
+    machine = Machine(iter(np.random.default_rng(0).choice([0.001, 0.0016], 10_000)))
+    monkeypatch.setattr(workload, "time", machine)
+    work = workloads({SAT: machine}, seed=0, rounds=30)[SAT]
+    assert work.costs.tolist() == pytest.approx([0.001] * 64, rel=0.002)
+
+
+def test_crowding_compares_adjacent_slices_in_which_all_engines_worked():
+    # The machine's own speed changes at slice 7, and the second engine began at slice 5.
+    first = {1: 3.0, 2: 3.0, 3: 3.0, 4: 3.0, 5: 3.6, 6: 3.0, 7: 6.0, 8: 5.0, 9: 6.0}
+    assert Crowding.of([first, dict.fromkeys([5, 7, 9], 1.0)]) == pytest.approx((1.2, 0.25))
+
+
+def test_engines_that_slow_each_other_lengthen_a_paced_parallel_run_alone(client, monkeypatch):
+    work = workloads({HEAT: problems.heat(0).fitness(incremental=False)}, 0, rounds=1)[HEAT]
+    watch = Stopwatch({HEAT: work}, client, seconds=0.005)
+    assert watch.crowding(HEAT, 2).slowdown > 0
+
+    def run_without_overhead(point, fitness, generations, seed, serial):
+        ends = np.arange(generations + 1) * point.load * fitness.seconds
+        return np.tile(ends[:, None], (point.engines, 1, 2))
+
+    watch.cores, watch.crowding = 2, lambda data, engines: Crowding(1.25, 0)
+    monkeypatch.setattr(watch, "_run", run_without_overhead)
+    points = [Point(HEAT, 1, 2, RING.model, paced=paced) for paced in (True, False)]
+    runs = watch.measure(dict.fromkeys(points, 1), seed=0)
+    assert runs["efficiency"].tolist() == pytest.approx([0.8, 1])
+
+
 def test_every_model_is_timed_and_emulated_on_a_cluster(client):
-    work = Workload.of(problems.heat(0).fitness(incremental=False), seed=0)
+    work = workloads({HEAT: problems.heat(0).fitness(incremental=False)}, 0, rounds=3)[HEAT]
     watch = Stopwatch({HEAT: work}, client, seconds=0.005)
     models = *THREE, ASYNC.model
     points = [Point(HEAT, 0.05, 1, model) for model in models]
@@ -98,13 +166,6 @@ def test_emulated_limits_are_widened_by_the_gap_to_real_cores():
     assert judged["16 engines"].low == pytest.approx(0.78, abs=0.002)
     verdicts = [each.verdict for each in judged.values()]
     assert verdicts == ["inconclusive"] * 3 + ["contradicted"]
-
-
-def test_unsteadiness_is_the_spread_of_one_serial_run():
-    timings = timings_of(lambda point: 0.9, cores=2)
-    table = timings.table
-    table["serial_ms"] = table["ms"] * (3 + 2 * (table.index % 2))  # 4, give or take 1
-    assert timings.unsteadiness == pytest.approx(0.25)
 
 
 def test_efficiencies_within_the_tie_count_half():

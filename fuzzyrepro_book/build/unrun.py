@@ -70,14 +70,14 @@ class Unrun:
             found = [
                 chapter
                 for chapter, patterns in self._patterns.items()
-                if any(re.fullmatch(p, word) for p in patterns[certainty] for word in wanted)
+                if any(map(patterns[certainty].fullmatch, wanted))
             ]
             if found:
                 return found
         return []
 
     @cached_property
-    def _patterns(self) -> dict[str, tuple[set[str], ...]]:
+    def _patterns(self) -> dict[str, list[re.Pattern[str]]]:
         return {job.name: _spelled(job.code + _book_modules(job)) for job, _ in self.chapters}
 
 
@@ -89,7 +89,7 @@ def _book_modules(job: Job) -> list[str]:
     return [file.read_text(encoding="utf-8") for file in files if file.is_file()]
 
 
-def _spelled(cells: list[str]) -> tuple[set[str], ...]:
+def _spelled(cells: list[str]) -> list[re.Pattern[str]]:
     """Patterns for the names given to a Chapter, for any other words, and for f-strings."""
     given: list[object] = []
     words: list[object] = []
@@ -111,7 +111,7 @@ def _spelled(cells: list[str]) -> tuple[set[str], ...]:
                         if re.search(r"\w{3}", template := "".join(map(str, pieces))):
                             templates.add(re.escape(template).replace("\0", ".+"))
     exact = ({w for w in group if isinstance(w, str) and _is_name(w)} for group in (given, words))
-    return *exact, templates
+    return [re.compile("|".join(group)) for group in (*exact, templates)]
 
 
 def _is_name(word: str) -> bool:

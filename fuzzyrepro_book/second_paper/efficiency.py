@@ -76,10 +76,10 @@ class Stopwatch:
         return Crowding.measure(self.work[data], self.client, self.engines[:engines], seconds)
 
     def measure(self, repeats: Mapping[Point, int], seed: int) -> pd.DataFrame:
-        """Time each point so many times, in rounds, so that a noisy spell hits no point twice."""
-        rows = []
-        for turn in range(max(repeats.values())):
-            due = [point for point, count in repeats.items() if turn < count]
+        """Time each point so many times, spread over rounds, so that all meet the same noise."""
+        rows, turns = [], max(repeats.values())
+        for turn in range(turns):
+            due = [point for point, count in repeats.items() if turn * count % turns < count]
             rows += self._round(due, seed + turn)
         return pd.DataFrame(rows)
 
@@ -152,7 +152,8 @@ class Stopwatch:
         client = None if serial else self.client[crew]
         point.setting(fitness, **sizes, max_evals=budget, seed=seed, client=client)
         noted = [clocks()] if serial else on_each(self.client, dict.fromkeys(crew, pack(clocks)))
-        return np.array(noted)[:, STRETCH:]
+        timed = np.array(noted)[:, STRETCH:]
+        return timed - timed[:, :1]  # each host's clock has its own zero
 
 
 def _stay_alert(seconds: float) -> None:

@@ -40,6 +40,7 @@ class Timed:
             real = work.fitness.evaluator()
             real(work.masks[:1])  # loads the compiled code
             times = self.seconds / work.seconds
+            per_four = max(round(4 * times), 1)  # so that serial and parallel runs round alike
         _CLOCKS.clear()
 
         def evaluate(words: np.ndarray) -> np.ndarray:
@@ -49,7 +50,7 @@ class Timed:
                 if self.paced:
                     _work_until(start + times * work.costs[drawn].sum(), real, work)
                 else:
-                    real(work.masks[np.resize(drawn, round(times * len(words)))])
+                    real(work.masks[np.resize(drawn, round(per_four * len(words) / 4))])
             _CLOCKS.append((time.perf_counter(), time.process_time()))
             return np.bitwise_count(words).sum(axis=1, dtype=float)
 

@@ -60,7 +60,7 @@ def by_time(timings: Timings) -> tuple[Figure, pd.DataFrame]:
         points = [timings.point(SAT, model, n, ms) for model in THREE for ms in timings.sat_ms]
         drawn.append(timings.runs(*points))
         _lines(ax, drawn[-1], "ms", 1.1)
-        ax.set_title(f"{n} engines, {'emulated' if points[0].emulated else 'measured'}")
+        ax.set_title(f"{n} engines, {'emulated' if points[0].emulated else 'paced'}")
         ax.set_xlabel("Time of one evaluation (ms)")
     axes[0, 0].set(ylabel="Efficiency", ylim=(0, None))
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)

@@ -89,6 +89,24 @@ def test_only_a_paced_fitness_keeps_its_time_on_a_slowed_core(monkeypatch, paced
     assert np.diff(clocks()[:, 0]).tolist() == pytest.approx([seconds] * 3, rel=0.001)
 
 
+@pytest.mark.parametrize("cost", [0.0003, 0.00037, 0.002])
+def test_twice_the_masks_get_twice_the_unpaced_work(cost):
+    batches = []
+    real = SimpleNamespace(evaluator=lambda: lambda words: batches.append(len(words)))
+    work = Workload(real, np.zeros((64, 1), np.uint64), np.full(64, cost))
+    evaluate = Timed(55, work, seconds=0.0001).evaluator()
+    for count in 4, 8:
+        evaluate(np.zeros((count, 1), np.uint64))
+    assert batches[1:] == [1, 2]
+
+
+def test_few_repeats_are_spread_over_all_rounds():
+    watch = SimpleNamespace(_round=lambda due, seed: [{"point": p, "seed": seed} for p in due])
+    runs = Stopwatch.measure(watch, {"often": 30, "some": 7, "few": 3}, seed=0)
+    assert runs["point"].value_counts().to_dict() == {"often": 30, "some": 7, "few": 3}
+    assert runs.loc[runs["point"] == "few", "seed"].tolist() == [0, 10, 20]
+
+
 def test_costs_are_those_of_the_quiet_moments(monkeypatch):
     machine = Machine(iter(np.random.default_rng(0).choice([0.001, 0.0016], 10_000)))
     monkeypatch.setattr(workload, "time", machine)

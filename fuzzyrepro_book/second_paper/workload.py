@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzyrepro._checks import whole_number
 from fuzzyrepro.parallel.remote import on_each, pack
 from fuzzyrepro.selection.master_slave import master_slave
 from fuzzyrepro.selection.plan import Evaluate
@@ -41,18 +42,22 @@ def workloads(fitnesses: Mapping[str, Any], seed: int, rounds: int) -> dict[str,
     Other programs only ever add time, so a mask costs what it took in its best round. The
     problems take turns, and so meet the same quiet moments.
     """
+    rounds = whole_number("cost_rounds", rounds)
     masks = {name: _children(fitness, seed) for name, fitness in fitnesses.items()}
     evaluators = {name: fitness.evaluator() for name, fitness in fitnesses.items()}
     times = defaultdict(list)
     for _ in range(rounds):
         for name, evaluate in evaluators.items():
             mean = _seconds(evaluate, masks[name][:8])  # which also fills the processor's caches
-            copies = max(round(BATCH_SECONDS / mean), 1)
-            times[name].append([_seconds(evaluate, np.tile(m, (copies, 1))) for m in masks[name]])
+            times[name].append([_seconds(evaluate, _batch(mask, mean)) for mask in masks[name]])
     return {
         name: Workload(fitness, masks[name], np.min(times[name], axis=0))
         for name, fitness in fitnesses.items()
     }
+
+
+def _batch(mask: np.ndarray, seconds_each: float) -> np.ndarray:
+    return np.tile(mask, (max(round(BATCH_SECONDS / seconds_each), 1), 1))
 
 
 def _seconds(evaluate: Evaluate, masks: np.ndarray) -> float:
@@ -115,7 +120,7 @@ def _crowded(slices: list[dict[int, float]]) -> list[int]:
 def _slices(work: Workload, seconds: float, pauses: bool) -> dict[int, float]:
     """The median seconds per evaluation in each slice of the wall clock, by its number."""
     evaluate, times = work.fitness.evaluator(), defaultdict(list)
-    batch = np.tile(work.masks[0], (max(round(BATCH_SECONDS / work.seconds), 1), 1))
+    batch = _batch(work.masks[0], work.seconds)
     evaluate(batch)  # loads the compiled code
     end = time.time() + seconds
     while (now := time.time()) < end:

@@ -114,6 +114,11 @@ def test_costs_are_those_of_the_quiet_moments(monkeypatch):
     assert work.costs.tolist() == pytest.approx([0.001] * 64, rel=0.002)
 
 
+def test_costs_need_a_round():
+    with pytest.raises(ValueError, match="cost_rounds"):
+        workloads({SAT: Machine(repeat(0.001))}, seed=0, rounds=0)
+
+
 def test_crowding_compares_adjacent_slices_in_which_all_engines_worked():
     # The machine's own speed changes at slice 7, and the second engine began at slice 5.
     first = {1: 3.0, 2: 3.0, 3: 3.0, 4: 3.0, 5: 3.6, 6: 3.0, 7: 6.0, 8: 5.0, 9: 6.0}
